@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 _REAL_TYPES = (numbers.Real, Decimal, np.bool_)

@@ -9,7 +9,7 @@ import scipy
 from lsqlib import _inputs
 from lsqlib._inputs import Array, Indices
 from lsqlib.linear import solve_ridge, warn
-from lsqlib.simulation import batched
+from lsqlib.linear import batched
 from lsqlib.simulation.designs import FixedDesign, GaussianDesign, times
 from lsqlib.simulation.sampling import Chunk, Experiment
 
@@ -43,8 +43,11 @@ def ridge_shortcut(
 
     def fit(chunk: Chunk) -> Fits:
         Phi, _, y = experiment.data(chunk)
-        theta, trusted = batched.fit(Phi, y, penalty)
-        residual = y - batched.transposed_times(Phi.mT, theta)
+        theta, trusted = batched.by_normal_equations(Phi, y, penalty)
+        if not lam:
+            left = ~trusted
+            theta[left], trusted[left] = batched.by_svd(Phi[left], y[left])
+        residual = y - batched.times(Phi, theta)
         return theta, experiment.excess(theta), _squares(residual), trusted
 
     return fit
@@ -109,7 +112,7 @@ def _whitened(experiment: Experiment) -> Shortcut:
 
     def fit(chunk: Chunk) -> Fits:
         _, Z, noise = chunk
-        b = batched.transposed_times(Z, noise)
+        b = batched.times(Z.mT, noise)
         w: Any = np.linalg.solve(Z.mT @ Z, b[:, :, None])[:, :, 0]
         theta = times(w, sigma * unwhiten) + experiment.theta_star
         rss = sigma**2 * (_squares(noise) - np.vecdot(w, b))

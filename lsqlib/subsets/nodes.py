@@ -3,171 +3,102 @@
 A node stands for all the subsets that hold its chosen columns and any of its
 free ones. It has two children: one takes a free column, the pivot, and the
 other drops it.
+
+A free column's dual vector is what is left of it after projecting off the
+other free columns. Dropping the column loses the part of y along that vector.
+So taking a column projects the columns, and dropping it projects the duals.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.linalg import norm
 
-from lsqlib._inputs import Array, Indices
+from lsqlib._inputs import Array, Indices, Mask
 from lsqlib.linear.floats import EPS
-from lsqlib.subsets.gram_schmidt import Mask, Space
-
-# Positions along the last axis of `vectors`, `gain`, `labels` and `swept`.
-RESPONSE, FREE, PIVOT = 0, slice(1, None), -1
+from lsqlib.subsets import gram_schmidt as gs
+from lsqlib.subsets.gram_schmidt import DATA, FREE, RESPONSE
 
 # A column this close to the span of the others, relative to its length, would
-# leave inv(G) under six digits. Dropping it counts as free, which is safe.
+# spoil the duals. Its own is set to 0, so dropping it counts as free.
 NEARLY_DEPENDENT = 1e-5
 
 
-@dataclass
-class Nodes:
+class Nodes(NamedTuple):
     """A batch of nodes, along the first axis, with equally many free columns.
 
-    `vectors` holds the response and the free columns, projected off the
-    `count` columns marked in `chosen`. `labels` numbers them, and `gain` is
-    what each would take off the RSS. `swept` is the matrix of the sweep
-    operator for the fit on all the free columns, whose Gram matrix is G:
-
-        [[ -RSS,  theta' ],
-         [ theta, inv(G) ]]
-
-    Dropping column j subtracts the outer product of row j over entry (j, j).
-    `inherited` holds five numbers that `refit` last found: a lower bound on
-    the residual with all the free columns, inv(G)'s top eigenvalue, the
-    relative and absolute errors, and whether any column is nearly dependent.
+    `vectors` lists the response and the `free` columns, projected off the
+    `chosen` ones. `duals` lists the response and the dual vectors, in a basis
+    of their own, and scaled so that no singular value is above 1. `rss` is
+    that of all the node's columns, and `error` is the rounding in a bound.
     """
 
     vectors: Array
-    gain: Array
-    labels: Indices
-    swept: Array
-    inherited: Array
+    duals: Array
+    rss: Array
+    error: Array
     chosen: Mask
-    count: Indices
+    free: Mask
 
-    def refit(self, space: Space, which: Indices) -> None:
-        """Form `swept` afresh, in units that give inv(G) a unit diagonal."""
-        magnitude = space.magnitude(self.vectors[which].swapaxes(0, 1))
-        y = self.vectors[which, : space.rows, RESPONSE]
-        A = self.vectors[which, : space.rows, FREE] / magnitude[:, None, FREE]
-        U, s, Vt = np.linalg.svd(A, full_matrices=False)
+    def refit(self, which: Indices, roundoff: float) -> None:
+        """Find `duals`, `rss` and `error` afresh, from the SVD."""
+        magnitude = gs.magnitude(self.vectors[which])
+        y = self.vectors[which][RESPONSE][DATA]
+        A = (self.vectors[which] / magnitude[:, :, None])[FREE][DATA]
+        V, s, Ut = np.linalg.svd(A, full_matrices=False)
         # Only rounding is cut. A subset that just keeps its rank could reach
         # into the directions that the solver's larger cut would drop.
-        p, cut = A.shape[2], 8 * space.roundoff
-        nonzero, s = s > cut, np.maximum(s, cut)
-        fitted = np.einsum("nmp,nm->np", U, y) * nonzero
-        residual = norm(y - np.einsum("nmp,np->nm", U, fitted), axis=1)
+        (p, rows), cut = A.shape[1:], 8 * roundoff
+        fitted, s = np.vecdot(Ut, y[:, None]) * (s > cut), np.maximum(s, cut)
+        self.rss[which] = norm(y - (fitted[:, None] @ Ut)[:, 0], axis=1) ** 2
 
-        # inv(G) = root' root, and its diagonal is one over the squared
-        # distance of each column from the span of the others.
-        root, length = Vt / s[:, :, None], norm(A, axis=1)
-        distance = 1 / norm(root, axis=1).clip(min=EPS)
-        clear = distance > NEARLY_DEPENDENT * length + 10 * cut
-        clear &= p <= space.rows
-        root *= (clear * distance)[:, None, :]
-        bordered = np.concatenate([fitted[:, :, None], root], axis=2)
-        self.swept[which] = bordered.mT @ bordered
-        self.swept[which[:, None], range(p + 1), range(p + 1)] = 1
-        self.swept[which, RESPONSE, RESPONSE] = -(residual**2)
+        # The rows of the pseudoinverse are the duals, and each has a length of
+        # one over its column's distance from the span of the others.
+        duals, length = V / s[:, None], norm(A, axis=2)
+        distance = 1 / norm(duals, axis=2).clip(min=EPS)
+        clear = (distance > NEARLY_DEPENDENT * length + 10 * cut) & (p <= rows)
+        duals *= (clear * distance)[:, :, None]
+        duals /= np.linalg.svdvals(duals)[:, :1, None].clip(min=1)
+        self.duals[which] = 0
+        self.duals[which, :, : len(s.T)] = np.hstack([fitted[:, None], duals])
 
-        # The vectors came with errors, and those in the root grow with the
-        # condition number of A. The bounds allow for both.
-        terms = magnitude[:, RESPONSE] + norm(fitted / s, axis=1)
-        error = 2 * p * EPS * (clear * length / distance).max(axis=1)
-        self.inherited[which] = np.transpose(
-            [
-                (residual - space.roundoff * terms).clip(min=0),
-                np.linalg.eigvalsh(root @ root.mT)[:, -1].clip(min=1),
-                error / s.min(axis=1, where=nonzero, initial=1),
-                (space.roundoff + error) * terms,
-                ~clear.all(axis=1),
-            ]
-        )
+        # The vectors came with errors, and those in the duals grow with the
+        # condition number of A.
+        terms = magnitude[RESPONSE] + norm(fitted / s, axis=1)
+        condition = (clear * length / distance).max(axis=1)
+        self.error[which] = (roundoff + 2 * p * EPS * condition) * terms
 
-    def set_pivots(self, which: Indices, priority: Array) -> None:
-        """Move last, in each of these nodes, the free column that is first."""
-        j, swept = FREE.start + priority.argmax(axis=1), self.swept
-        for array in self.vectors, self.gain, self.labels, swept, swept.mT:
-            pivots = array[which, ..., j]
-            array[which, ..., j] = array[which, ..., PIVOT]
-            array[which, ..., PIVOT] = pivots
-
-    def priorities(self, which: Indices) -> Array:
-        """Return how much RSS rides on taking or dropping each free column.
-
-        A nearly dependent column goes before all, to be rid of it. Counting
-        the cost of dropping four times gave the smallest trees in trials.
-        """
-        theta = self.swept[which, RESPONSE, FREE]
-        cost = theta**2 / self.swept.diagonal(0, 1, 2)[which, FREE]
-        cost += (cost == 0) * self.inherited[which, -1:]
-        return self.gain[which, FREE] + 4 * cost
-
-    def bound_children(self, which: Indices) -> Array:
+    def bounds(self) -> tuple[Array, Array]:
         """Bound from below the residual with t = 0, 1, ... more columns.
 
-        The children that take the pivot come first, then those that drop it.
         Furnival and Wilson's bound is the RSS with all the free columns.
-        Dropping q of them adds at least the q-th cheapest single drop, and at
-        least the q least squared coefficients over inv(G)'s top eigenvalue.
+        Dropping q of them adds at least the q-th cheapest single drop. By the
+        scale of the duals, it also adds at least the q least squared products.
+
+        The second result is the cost of each single drop, or NaN if unknown.
         """
-        parents, row = np.concatenate([which, which]), self._pivot_row(which)
-        top_row = self.swept[parents, RESPONSE, :PIVOT]
-        diagonal = self.swept.diagonal(0, 1, 2)[parents, :PIVOT]
-        top_row[len(which) :] -= row * row[:, RESPONSE, None]
-        diagonal[len(which) :] -= row**2
-        lower, top, relative, absolute, _ = self.inherited.T[:, parents, None]
-        squares = top_row**2
-        squares[:, RESPONSE] = 0  # This entry stands for dropping nothing.
-        singly = np.sort(squares / np.maximum(diagonal, EPS))
-        jointly = np.sort(squares).cumsum(axis=1) / top
-        rss = np.maximum(singly, jointly) - top_row[:, RESPONSE, None]
-        least = np.maximum(np.sqrt(rss) * (1 - relative) - absolute, lower)
-        return least[:, ::-1]  # Keeping t columns is dropping the others.
+        scale = gs.reciprocal(self.duals)
+        squares = gs.products(self.duals, self.duals[RESPONSE]) ** 2
+        squares[RESPONSE] = 0  # This entry stands for dropping nothing.
+        costs = squares * scale**2
+        added = np.maximum(np.sort(costs), np.sort(squares).cumsum(axis=1))
+        least = np.sqrt(self.rss[:, None] + added) - self.error[:, None]
+        # Keeping t columns is dropping the others.
+        return least[:, ::-1], np.where(scale, costs, np.nan)[FREE]
 
-    def children(
-        self, space: Space, taking: Indices, dropping: Indices
-    ) -> "Nodes":
-        """Take the pivot in some nodes, and then drop it in some."""
-        parents, n = np.concatenate([taking, dropping]), len(taking)
-        new = Nodes(
-            self.vectors[parents, :, :PIVOT],
-            self.gain[parents, :PIVOT],
-            self.labels[parents, :PIVOT],
-            self.swept[parents, :PIVOT, :PIVOT],
-            self.inherited[parents],
-            self.chosen[parents],
-            self.count[parents],
+    def children(self, which: Indices, pivots: Indices) -> "Nodes":
+        """Take, and also drop, the pivots[i]-th free column of which[i]."""
+        places = np.arange(self.vectors.shape[1] - 1)
+        others = which[:, None], places + (places > pivots[:, None])
+        vectors, duals = self.vectors[others], self.duals[others]
+        rss, error, chosen, free = (field[which] for field in self[2:])
+        unit = gs.direction(self.vectors[which, pivots + 1])
+        dual = gs.direction(self.duals[which, pivots + 1])
+        pivot = free & (free.cumsum(axis=1) == pivots[:, None] + 1)
+        same = Nodes(vectors, duals, rss, error, chosen, free & ~pivot)
+        taking = same._replace(
+            vectors=gs.project(vectors, unit), chosen=chosen | pivot
         )
-        row = self._pivot_row(dropping)
-        new.swept[n:] -= np.einsum("ni,nj->nij", row, row)
-        unit = self.directions(space, taking, PIVOT)
-        space.project(new.vectors[:n].swapaxes(0, 1), unit[:, :, None])
-        new.chosen[np.arange(n), self.labels[taking, PIVOT]] = True
-        new.count[:n] += 1
-        # Keep room in every node for the coefficient of one more column.
-        if space.width + new.count.max() == new.vectors.shape[1]:
-            room = np.zeros_like(new.vectors[:, :2])
-            new.vectors = np.concatenate([new.vectors, room], axis=1)
-        return new
-
-    def directions(
-        self, space: Space, which: Indices, j: Indices | int
-    ) -> Array:
-        """Return the unit vector that column j adds to each of these nodes."""
-        entries = space.width + self.count[which], np.arange(len(which))
-        return space.direction(self.vectors[which, :, j].T, entries)
-
-    def first_subsets(self, which: Indices, sizes: Indices) -> Mask:
-        """Add the earliest free columns to the chosen, up to these sizes."""
-        first, free = self.chosen[which], np.sort(self.labels[which, FREE])
-        added = np.arange(free.shape[1]) < (sizes - self.count[which])[:, None]
-        np.put_along_axis(first, free, added, axis=1)
-        return first
-
-    def _pivot_row(self, which: Indices) -> Array:
-        row = self.swept[which, PIVOT]
-        return row[:, :PIVOT] / np.sqrt(row[:, PIVOT, None])
+        cost = np.vecdot(duals[RESPONSE], dual) ** 2
+        dropping = same._replace(duals=gs.project(duals, dual), rss=rss + cost)
+        return Nodes(*map(np.concatenate, zip(taking, dropping)))

@@ -1,80 +1,90 @@
 """Reduce a subset problem to a small one, free of units and of `always`."""
 
+from typing import Any
+
 import numpy as np
 
-from lsqlib._inputs import Array, Indices
+from lsqlib._inputs import Array, Indices, Mask
 from lsqlib.linear import RANK_CUT
-from lsqlib.linear.floats import EPS, normalise, norms, squares
-from lsqlib.subsets.gram_schmidt import Mask, Space, extended
+from lsqlib.linear.floats import EPS, normalise, norms
+from lsqlib.subsets import gram_schmidt as gs
 
 # No subset can fit the part of y outside all the columns. Keeping only this
 # share of it sharpens the comparison of subsets. Keeping none would let
 # rounding separate the subsets that tie at the full fit.
 OUTSIDE_KEPT = 2.0**-10
-# With singular values above this the solver has no doubt, even in float32.
-CLEARLY_INDEPENDENT = 1e-4
+# Residuals this close always tie, which absorbs the rounding in the bounds.
+RELATIVE_TIE = 1e-12
+# A test that subtracts squares must let through anything this close.
+MARGIN = 16 * RELATIVE_TIE
 
 
 class Problem:
-    """The `columns` to choose from and the `responses`, as vectors of `space`.
+    """The `columns` to choose from and the `responses`, in the basis Q.
 
     `labels` numbers the columns as in Phi. The `spare` ones are zero or repeat
     an earlier one: they improve no subset, and each would double the ties.
-    `full_fit` is the length of the residual from all the columns together. One
-    of length r means an RSS of r**2 + `outside`.
-    Phi and Y were divided by 2**`powers` and 2**`y_powers`.
-    The columns in `always` magnify errors by `always_growth`.
+    `outside` is the length of what Q misses of each response, and `full_fit`
+    that of the reduced response's residual from all the columns together.
+    A vector is off by about `roundoff` times its magnitude.
     """
 
     def __init__(self, Phi: Array, Y: Array, always: Indices) -> None:
-        (N, d), outside = Phi.shape, np.zeros(Y.shape[1])
-        (R, self.powers), (Z, self.y_powers) = _scaled(Phi), _scaled(Y)
-        if d < N:
-            Q, R = np.linalg.qr(R)
-            Y, Z = Z, Q.T @ Z
-            outside = squares(Y - Q @ Z)
-        self.outside = outside * (1 - OUTSIDE_KEPT**2)
-        columns = extended(R, 1 + len(always))
-        self.responses = extended(Z, 1 + len(always))
-        self.responses[len(R)] = self.full_fit = OUTSIDE_KEPT * outside**0.5
-        # A working estimate of the rounding so far, not a worst-case bound.
-        rows, roundoff = len(R) + 1, (4 + N**0.5 / 4) * EPS
-        self.independent = np.linalg.svdvals(R.T)[-1] > CLEARLY_INDEPENDENT
-        if not self.independent:
-            U, s, _ = np.linalg.svd(R, full_matrices=False)
-            unreachable = norms(U[:, s <= RANK_CUT].T @ Z)
-            self.full_fit = np.hypot(self.full_fit, unreachable)
-            # Centred or converted data came with rounding of their own, and
-            # a dependency among them shows how much.
-            roundoff = s.max(where=s <= RANK_CUT, initial=roundoff)
-        space = self.space = Space(rows, rows + len(always), roundoff)
-        self.always, self.always_growth = always, 1.0
-        for entry, j in enumerate(always, space.rows):
-            unit = space.direction(columns[:, [j]], entry)
-            space.project(columns, unit)
-            space.project(self.responses, unit)
-            self.always_growth = max(self.always_growth, *space.growth(unit))
+        (N, d), A, Y = Phi.shape, _unit_columns(Phi), _unit_columns(Y)
+        self.Q, s, _ = np.linalg.svd(A, full_matrices=False)
+        Z = self.Q.T @ Y
+        self.outside = norms(Y - self.Q @ Z)
+        kept = OUTSIDE_KEPT * self.outside
+        self.full_fit = np.hypot(kept, norms(Z[s <= RANK_CUT]))
+        # A working estimate, not a worst-case bound. Centred or converted data
+        # came with rounding of their own, and a dependency shows how much.
+        roundoff = (4 + N**0.5 / 4) * EPS
+        self.roundoff = s.max(where=s <= RANK_CUT, initial=roundoff)
+
+        probes = np.random.default_rng(0).standard_normal((d, gs.PROBES))
+        columns = np.c_[A.T @ self.Q, np.zeros(d), probes / gs.PROBES**0.5]
+        self.responses = np.c_[Z.T, kept, np.zeros((len(Z.T), gs.PROBES))]
+        for j in always:
+            unit = gs.direction(columns[j])
+            columns = gs.project(columns, unit)
+            self.responses = gs.project(self.responses, unit)
         free = np.delete(np.arange(d), always)
-        distinct = _distinct(space, columns)[free]
+        distinct = _distinct(columns)[free]
         self.labels, self.spare = free[distinct], free[~distinct]
-        self.columns = columns[:, self.labels]
+        self.columns = columns[self.labels]
+
+    def interval(self, residuals: Array, which: Any) -> tuple[Array, Array]:
+        """Return the range of each length. Overlapping ranges are a tie.
+
+        The winner is the first subset whose lower end is at most every upper
+        end, so true ties break alike in any order of search. But a nearly
+        singular subset has a wide range, and could win while clearly worse.
+        So its lower end is raised, unless it has reached the `full_fit` of
+        the response numbered `which`: a perfect fit must end the search.
+        """
+        length = gs.length(residuals)
+        error = self.roundoff * gs.magnitude(residuals) + RELATIVE_TIE * length
+        # Under two digits have cancelled, or the length still has ten.
+        narrow = error < 64 * self.roundoff + 1e-10 * length
+        # A fit with under six digits of y right is not called perfect.
+        perfect = (length - error <= self.full_fit[which]) & (error < 1e-6)
+        low = np.where(narrow | perfect, length - error, length + error / 2)
+        return low, length + error
 
 
-def _scaled(A: Array) -> tuple[Array, Indices]:
-    """Bring each column's length into [1/2, 1) without any rounding."""
-    A, coarse = normalise(A)
-    fine = np.frexp(norms(A))[1]
-    return np.ldexp(A, -fine, out=A), coarse + fine
+def _unit_columns(A: Array) -> Array:
+    A = normalise(A)[0]  # So that no square overflows.
+    return A / np.maximum(norms(A), EPS)
 
 
-def _distinct(space: Space, columns: Array) -> Mask:
+def _distinct(columns: Array) -> Mask:
     """Mark the columns that are neither zero nor a multiple of an earlier.
 
     Once scaled, multiples have equal components along any line, up to sign.
     Sorting by that component along an irregular line puts them side by side.
     """
-    units = space.direction(extended(columns, 1), -1)[: space.rows]
-    component = np.sin(np.arange(1, space.rows + 1) ** 2) @ units
+    units = gs.direction(columns)[gs.DATA].T
+    component = np.sin(np.arange(1, len(units) + 1) ** 2) @ units
     units *= np.copysign(1, component)
     order = np.argsort(np.abs(component))
     starts = norms(np.diff(units[:, order], prepend=0)) > RANK_CUT

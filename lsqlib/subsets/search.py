@@ -1,9 +1,8 @@
 """Exact best-subset selection."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from lsqlib import _inputs
 from lsqlib._inputs import Array, Indices
 from lsqlib._limits import progress
-from lsqlib.linear import Cause, RankWarning, solve, warn
+from lsqlib.linear import Cause, RankWarning, batched, solve, warn
 from lsqlib.linear.floats import squares
 from lsqlib.subsets.budget import Budget, qr_cost, table_cost, tree_cost
 from lsqlib.subsets.reduction import Problem
@@ -19,8 +18,8 @@ from lsqlib.subsets.table import Table
 from lsqlib.subsets.tree import Tree
 
 BUDGET = 3e10  # About half a minute.
-# Columns within this many powers of two cannot earn a ScaleWarning.
-WIDE_SCALES = 40
+# Below this share of y's sum of squares, an RSS has lost five digits or more.
+LEAST_RSS = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,61 +163,67 @@ def _best(
     if not (isinstance(limit, float) and limit == np.inf):
         limit = _inputs.positive(limit, "budget")
     with progress("subset search, budget used") as report:
-        budget, causes = Budget(limit, report), []
+        budget = Budget(limit, report)
         budget.spend(qr_cost(N, d))
+        causes = solve(matrix, Y[:, :1]).causes
+        if causes and causes[0].category is RankWarning:
+            budget.dependent = _inputs.name_columns(causes[0].columns, Phi)
         problem = Problem(matrix, Y, kept)
-        if not problem.independent or np.ptp(problem.powers) > WIDE_SCALES:
-            causes = solve(matrix, Y[:, :1]).causes
-        for cause in causes:
-            if cause.category is RankWarning:
-                budget.dependent = _inputs.name_columns(cause.columns, Phi)
-        fits: list[Any] = list(_search(problem, sizes, budget))
-        others = [c for fit in fits for c in _finish(fit, matrix, Y, budget)]
-    warn(causes or others[-1:], Phi, stacklevel=4)
-    if response.ndim == 2:
-        return fits
-    return [SubsetFit(f.support[0], f.theta[:, 0], f.rss.item()) for f in fits]
+        fits = []
+        for support in _search(problem, kept, sizes, budget):
+            theta, rss, more = _fit(matrix, Y, problem.Q, support, budget)
+            fits.append(SubsetFit(support, theta, rss))
+            if response.ndim == 1:
+                fits[-1] = SubsetFit(support[0], theta[:, 0], rss.item())
+            causes = causes or more
+    warn(causes, Phi, stacklevel=4)
+    return fits
 
 
 def _search(
-    problem: Problem, sizes: list[int], budget: Budget
-) -> Iterator[SubsetFit]:
-    """Search by the cheaper method. An RSS of NaN marks a fit yet to make."""
-    (rows, p), k = problem.columns.shape, len(problem.full_fit)
+    problem: Problem, always: Indices, sizes: list[int], budget: Budget
+) -> Iterable[Indices]:
+    """Yield the supports of each size, found by the cheaper method."""
+    rows, p, k = len(problem.Q.T), len(problem.columns), len(problem.responses)
     useful, top = [min(size, p) for size in sizes], min(max(sizes), p)
     by_table, by_tree = table_cost(rows, p, top, k), tree_cost(rows, p, top, k)
     if by_table <= by_tree:
         budget.spend(by_table)
-        table = Table(problem, useful, budget)
+        best = Table(problem, top, budget).search(useful)
     else:
         budget.require(by_tree)
-        best = [Tree(problem, i, useful, budget).search() for i in range(k)]
+        masks = [Tree(problem, i, useful, budget).search() for i in range(k)]
+        best = {
+            s: np.array([m[s].nonzero()[0] for m in masks]) for s in useful
+        }
     for size, s in zip(sizes, useful):
-        theta, rss = np.zeros((len(problem.powers), k)), np.full(k, np.nan)
-        if by_table <= by_tree:
-            chosen = table.fit(s, theta, rss)
-        else:
-            chosen = np.array([masks[s].nonzero()[0] for masks in best])
-        if size > s:  # The minimum norm shares weight with a repeated column.
-            rss[:] = np.nan
-        others = np.append(problem.always, problem.spare[: size - s])
-        support = np.c_[np.tile(others, (k, 1)), problem.labels[chosen]]
-        yield SubsetFit(np.sort(support), theta, rss)
+        others = np.tile(np.append(always, problem.spare[: size - s]), (k, 1))
+        yield np.sort(np.hstack([others, problem.labels[best[s]]]))
 
 
-def _finish(fit: Any, Phi: Array, Y: Array, budget: Budget) -> list[Cause]:
-    """Have the solver make the fits left to it, once for each support."""
-    sharing, causes = defaultdict(list), []
-    for i in np.flatnonzero(np.isnan(fit.rss)).tolist():
-        sharing[fit.support[i].tobytes()].append(i)
+@np.errstate(all="ignore")
+def _fit(
+    Phi: Array, Y: Array, Q: Array, support: Indices, budget: Budget
+) -> tuple[Array, Array, list[Cause]]:
+    """Fit each response on its support. The columns of Q span those of Phi."""
+    (k, s), causes = support.shape, []
+    theta, rss, left = np.zeros((len(Phi.T), k)), squares(Y), np.full(k, s > 0)
+    if k > 1 and s > 0:
+        stack = (Phi.T @ Q)[support].mT
+        fitted, trusted = batched.by_normal_equations(stack, Y.T @ Q, 0)
+        theta[support.T, np.arange(k)] = fitted.T
+        rss = squares(Y - Phi @ theta)
+        left = ~(trusted & (rss > LEAST_RSS * squares(Y)))
+    # The solver makes the other fits, once for each support.
+    sharing = defaultdict(list)
+    for i in np.flatnonzero(left):
+        sharing[support[i].tobytes()].append(i)
     for group in sharing.values():
-        S, responses = fit.support[group[0]], Y.take(group, axis=1)
-        if not len(S):
-            fit.rss[group] = squares(responses)
-            continue
-        budget.spend(qr_cost(len(Phi), len(S) + len(group)))
-        solution = solve(Phi.take(S, axis=1), responses)
-        fit.theta[np.ix_(S, group)] = solution.theta
-        fit.rss[group] = solution.rss
-        causes += [c._replace(columns=S[c.columns]) for c in solution.causes]
-    return causes
+        S = support[group[0]]
+        budget.spend(qr_cost(len(Phi), s + len(group)))
+        fit = solve(Phi[:, S], Y[:, group])
+        theta[S[:, None], group], rss[group] = fit.theta, fit.rss
+        causes = causes or [
+            c._replace(columns=S[c.columns]) for c in fit.causes
+        ]
+    return theta, rss, causes

@@ -1,141 +1,100 @@
 """Score every subset by matrix products: for few subsets or many responses."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from lsqlib._inputs import Array, Indices
+from lsqlib._inputs import Array, Indices, Mask
+from lsqlib.subsets import gram_schmidt as gs
 from lsqlib.subsets.budget import Budget, step_cost
-from lsqlib.subsets.gram_schmidt import MARGIN, Mask, extended
-from lsqlib.subsets.reduction import Problem
+from lsqlib.subsets.reduction import MARGIN, Problem
 
 # Larger batches leave the processor's cache, and smaller ones cost more calls.
-SCORE_BYTES_AT_ONCE, RESIDUALS_AT_ONCE = 2**23, 2**12
-# A fit that magnifies rounding by more, and so may keep fewer than 11 digits,
-# is left to the solver.
-MOST_GROWTH = 1e5
-
-
-class Level(NamedTuple):
-    """All the subsets of one size, in dictionary order.
-
-    Each adds its last column to the subset at `parent` in the level below,
-    and so adds the direction `unit` to its span. `growth` estimates its
-    condition number, and is infinite if its columns are dependent.
-    """
-
-    subsets: Indices
-    parent: Indices
-    unit: Array
-    growth: Array
+SCORES_AT_ONCE, RESIDUALS_AT_ONCE = 2**21, 2**12
 
 
 class Table:
-    """The levels up to the largest size, and the `winners` of each size."""
+    """For each size up to `top`, all the `subsets`, in dictionary order.
 
-    def __init__(
-        self, problem: Problem, sizes: list[int], budget: Budget
-    ) -> None:
-        self.problem, self.space, self.budget = problem, problem.space, budget
-        self.levels = list(_levels(problem, max(sizes)))
-        self.winners = np.empty((len(self.levels), len(problem.full_fit)), int)
-        self._score(sizes)
+    Each subset adds its last column to one of the size below, at the place
+    given in `parents`, and so adds one of the `units` to its span.
+    """
 
-    def _score(self, sizes: list[int]) -> None:
-        """Find what each subset explains: its parent's, and a square more."""
-        space, responses = self.space, self.problem.responses
-        length = space.length(responses) + space.roundoff
+    def __init__(self, problem: Problem, top: int, budget: Budget) -> None:
+        self.problem, self.budget = problem, budget
+        levels = _levels(problem.columns, top)
+        self.subsets, self.parents, self.units = zip(*levels)
+
+    def search(self, sizes: list[int]) -> dict[int, Indices]:
+        """Return the best subset of each size, with a row for each response.
+
+        A subset explains what its parent does, and one square more.
+        """
+        Y, roundoff = self.problem.responses, self.problem.roundoff
+        length = gs.length(Y) + roundoff
         # Single precision is twice as fast, and good enough to find the
         # contenders if the noise stands well clear of its rounding.
-        noisy = (length**2 < 100 * self.problem.outside).all()
-        dtype = "f4" if noisy else "f8"
-        units = [L.unit[: space.rows].T.astype(dtype) for L in self.levels]
-        Y = responses[: space.rows].astype(dtype)
+        dtype = "f4" if (length < 10 * self.problem.outside).all() else "f8"
+        *units, data = (v[gs.DATA].astype(dtype) for v in (*self.units, Y))
         # A score has the error of the response, that of one direction from
         # each level, and that of the products.
-        growth = sum(space.magnitude(L.unit).max() for L in self.levels)
-        error = space.roundoff * (space.magnitude(responses) + growth * length)
-        products = 3 * np.finfo(dtype).eps * (len(Y) + 3) * len(units) ** 0.5
+        growth = sum(gs.magnitude(unit).max() for unit in self.units)
+        error = roundoff * (gs.magnitude(Y) + growth * length)
+        products = 3 * np.finfo(dtype).eps * len(Y.T) * len(units) ** 0.5
         margin = length * (16 * error + (MARGIN + products) * length)
-        step = SCORE_BYTES_AT_ONCE // Y.itemsize // sum(map(len, units)) + 1
-        for part in _parts(len(length), step):
+        best = {size: np.empty((len(Y), size), int) for size in sizes}
+        step = SCORES_AT_ONCE // sum(map(len, units)) + 1
+        for part in np.split(np.arange(len(Y)), range(step, len(Y), step)):
             explained = np.zeros((1, 1), dtype)
-            for size, level in enumerate(self.levels):
-                below, explained = explained, units[size] @ Y[:, part]
+            for size, unit in enumerate(units):
+                below, explained = explained, unit @ data[part].T
                 explained *= explained
-                explained += below.take(level.parent, axis=0)
-                if size in sizes:
-                    enough = explained.max(axis=0) - margin[part]
-                    self._decide(size, explained >= enough.astype(dtype), part)
+                explained += below.take(self.parents[size], axis=0)
+                if size in best:
+                    least = (explained.max(0) - margin[part]).astype(dtype)
+                    best[size][part] = self._decide(
+                        size, explained >= least, part
+                    )
+        return best
 
-    def _decide(self, size: int, contends: Mask, part: slice) -> None:
+    def _decide(self, size: int, contends: Mask, part: Indices) -> Indices:
         """Pick each response's first contender that none clearly beats."""
-        count, k = contends.shape
-        places, owners = np.divmod(np.flatnonzero(contends), k)
-        if len(places) > k:
-            low, cutoff = np.empty(len(places)), np.full(k, np.inf)
-            for some in _parts(len(places), RESIDUALS_AT_ONCE):
-                responses = part.start + owners[some]
-                residuals = self._residuals(size, places[some], responses)
-                self.budget.spend(step_cost(size * residuals.size))
-                full_fit = self.problem.full_fit[responses]
-                low[some], high = self.space.interval(residuals, full_fit)
-                np.minimum.at(cutoff, owners[some], high)
-            places[low > cutoff[owners]] = count
-        self.winners[size, part] = count
-        np.minimum.at(self.winners[size, part], owners, places)
+        places, owners = np.divmod(np.flatnonzero(contends), len(part))
+        low, cutoff = np.empty(len(places)), np.full(len(part), np.inf)
+        for start in range(0, len(places), RESIDUALS_AT_ONCE):
+            some = slice(start, start + RESIDUALS_AT_ONCE)
+            which = part[owners[some]]
+            residuals = self._residuals(size, places[some], which)[:, 0]
+            self.budget.spend(step_cost(size * residuals.size))
+            low[some], high = self.problem.interval(residuals, which)
+            np.minimum.at(cutoff, owners[some], high)
+        stands = low <= cutoff[owners]
+        first = np.unique(owners[stands], return_index=True)[1]
+        return self.subsets[size][places[stands][first]]
 
-    def _residuals(self, size: int, places: Indices, owners: Indices) -> Array:
+    def _residuals(self, size: int, places: Indices, which: Indices) -> Array:
         """Project these responses off the subsets at these places."""
         if size == 0:
-            Y = self.problem.responses.take(owners, axis=1)
-            return extended(Y, len(self.levels) - 1)
-        level = self.levels[size]
-        residuals = self._residuals(size - 1, level.parent[places], owners)
-        self.space.project(residuals, level.unit.take(places, axis=1))
-        return residuals
-
-    @np.errstate(over="ignore", invalid="ignore")
-    def fit(self, size: int, theta: Array, rss: Array) -> Indices:
-        """Return the best subsets. Fill in theta and, if accurate, the RSS."""
-        problem, space, level = self.problem, self.space, self.levels[size]
-        places, each = self.winners[size], np.arange(len(rss))
-        residuals = self._residuals(size, places, each)
-        always = np.tile(problem.always, (len(each), 1))
-        j = np.hstack([always, problem.labels[level.subsets[places]]]).T
-        added = residuals[space.rows :][: len(j)]
-        theta[j, each] -= np.ldexp(added, problem.y_powers - problem.powers[j])
-        r = np.sqrt(space.length(residuals) ** 2 + problem.outside)
-        growth, magnitude = level.growth[places], space.magnitude(residuals)
-        # Theta's condition number (Trefethen and Bau, Theorem 18.1), and the
-        # cancellation in the residual.
-        accurate = growth * (1 + growth * r / magnitude) < MOST_GROWTH
-        accurate &= (magnitude < MOST_GROWTH * r) & np.isfinite(theta).all(0)
-        rss[accurate] = np.ldexp(r**2, 2 * problem.y_powers)[accurate]
-        return level.subsets[places]
+            return self.problem.responses[which, None]
+        left = self._residuals(size - 1, self.parents[size][places], which)
+        return gs.project(left, self.units[size][places])
 
 
-def _levels(problem: Problem, top: int) -> Iterator[Level]:
+def _levels(
+    columns: Array, top: int
+) -> Iterator[tuple[Indices, Indices, Array]]:
     """Run Gram-Schmidt on all subsets, at one projection for each.
 
     What column j adds to (..., i) is what it adds to (...), less its part
     along what i adds to (...). Those two subsets lie j - i places apart.
     """
-    space, (width, d) = problem.space, problem.columns.shape
-    vectors = extended(np.c_[np.zeros(width), problem.columns], top)
-    subsets, last, unit = np.empty((1, 0), int), np.array([-1]), vectors[:, :1]
-    growth = np.array([problem.always_growth])
-    yield Level(subsets, np.array([0]), unit, growth)
-    for entry in range(width, width + top):
-        parent, j = np.nonzero(last[:, None] < np.arange(d))
-        vectors = vectors.take(parent + j - last[parent], axis=1)
-        space.project(vectors, unit.take(parent, axis=1))
-        unit = space.direction(vectors, entry)
+    subsets, last = np.empty((1, 0), int), np.array([-1])
+    units = np.zeros((1, columns.shape[1]))
+    vectors = np.vstack([units, columns])[:, None]
+    yield subsets, np.array([0]), units
+    for _ in range(top):
+        parent, j = np.nonzero(last[:, None] < np.arange(len(columns)))
+        vectors = gs.project(vectors[parent + j - last[parent]], units[parent])
+        units = gs.direction(vectors[:, 0])
         subsets, last = np.column_stack([subsets[parent], j]), j
-        growth = np.maximum(growth[parent], space.growth(unit))
-        yield Level(subsets, parent, unit, growth)
-
-
-def _parts(count: int, step: int) -> list[slice]:
-    return [slice(start, start + step) for start in range(0, count, step)]
+        yield subsets, parent, units

@@ -12,19 +12,16 @@ import itertools
 
 import numpy as np
 
-from lsqlib._inputs import Array, Indices
+from lsqlib._inputs import Array, Indices, Mask
+from lsqlib.linear import RANK_CUT
+from lsqlib.subsets import gram_schmidt as gs
 from lsqlib.subsets.budget import Budget, step_cost, svd_cost, unpruned_cost
-from lsqlib.subsets.gram_schmidt import MARGIN, Mask, extended
-from lsqlib.subsets.nodes import FREE, RESPONSE, Nodes
+from lsqlib.subsets.nodes import Nodes
 from lsqlib.subsets.reduction import Problem
 from lsqlib.subsets.screen import screen
 
 NUMBERS_AT_ONCE = 2**18  # A batch of this size stays in the processor's cache.
-SCRATCH_COPIES = 8  # One step holds about this many copies of its batch.
-WORTH_SCREENING = 2**12  # With fewer pairs in a batch, branching is cheaper.
-PAIR_BLOCK = 500  # Two blocks of this many columns make a node of 8 MB.
-
-ROOT = np.arange(1)  # Where the node is, in a batch of one.
+PAIR_BLOCK = 500  # Two blocks of this many columns make a screen of 8 MB.
 
 
 class Tree:
@@ -38,147 +35,113 @@ class Tree:
     def __init__(
         self, problem: Problem, i: int, sizes: list[int], budget: Budget
     ) -> None:
-        self.space, self.full_fit = problem.space, problem.full_fit[i]
-        self.columns, self.response = problem.columns, problem.responses[:, i]
-        self.top, self.budget, d = max(sizes), budget, len(problem.labels)
+        self.problem, self.i, self.budget = problem, i, budget
+        self.top, d = max(sizes), len(problem.columns)
         self.incumbent = np.zeros((self.top + 1, d), dtype=bool)
-        self.low = np.where(np.isin(range(d + 4), sizes), np.inf, -np.inf)
+        self.low = np.where(np.isin(range(d + 1), sizes), np.inf, -np.inf)
         self.cutoff = self.low.copy()
 
     def search(self) -> Mask:
         """Return the best subset of each size, as a row of a mask."""
-        rows, d = self.space.rows, self.columns.shape[1]
-        # A node takes d**2 memory, but any pair lies within two blocks. For
+        d = len(self.problem.columns)
+        # A screen takes d**2 memory, but any pair lies within two blocks. For
         # larger sizes there are just two blocks, and so one root.
-        count = max(d // PAIR_BLOCK, 2) if self.top <= 2 else 2
-        blocks = np.array_split(np.arange(d), count)
-        for pair in itertools.combinations(blocks, 2):
-            root = self._root(np.concatenate(pair))
-            self._select_forward(root, greedy=True)
-            self._offer_singles(root, 1)
-            if self.low[min(self.top, d - 1)] <= self.full_fit:
-                # Perfect fits tie, and the earliest columns may be one.
-                self._select_forward(root, greedy=False)
-            else:
-                self.budget.require(unpruned_cost(rows, d, self.top))
-            self._descend(root)
+        blocks = max(d // PAIR_BLOCK, 2) if self.top <= 2 else 2
+        for pair in itertools.combinations(range(blocks), 2):
+            self._descend(self._root(np.isin(np.arange(d) % blocks, pair)))
         return self.incumbent
 
-    def _root(self, free: Indices) -> Nodes:
-        (width, d), p = self.columns.shape, len(free)
-        held = 2 * SCRATCH_COPIES * p * (p + width + self.top)
-        self.budget.spend(svd_cost(self.space.rows, p), held)
-        vectors = np.column_stack([self.response, self.columns[:, free]])
-        root = Nodes(
-            vectors=extended(vectors, 2)[None],
-            gain=np.empty((1, p + 1)),
-            labels=np.append(-1, free)[None],
-            swept=np.empty((1, p + 1, p + 1)),
-            inherited=np.empty((1, 5)),
-            chosen=np.zeros((1, d), dtype=bool),
-            count=np.zeros(1, dtype=np.intp),
-        )
-        root.refit(self.space, ROOT)
+    def _root(self, free: Mask) -> Nodes:
+        """Make the node with these free columns, and the first incumbents."""
+        problem, p, rows = self.problem, free.sum(), len(self.problem.Q.T) + 1
+        self.budget.spend(svd_cost(rows, p), 16 * p * (p + rows))
+        vectors = np.vstack([problem.responses[self.i], problem.columns[free]])
+        self._select_forward(vectors, np.flatnonzero(free))
+        if self.low[min(self.top, p - 1)] > problem.full_fit[self.i]:
+            self.budget.require(unpruned_cost(rows, int(p), self.top))
+        fields = vectors, vectors, 0.0, 0.0, np.zeros_like(free), free
+        root = Nodes(*(np.array([field]) for field in fields))
+        root.refit(np.arange(1), problem.roundoff)
         return root
 
-    def _select_forward(self, root: Nodes, greedy: bool) -> None:
-        """Get first incumbents, by adding the best column or the next one."""
-        space, vectors = self.space, extended(root.vectors[0], self.top)
-        self.budget.spend(step_cost(vectors.size, self.top))
-        chosen = np.zeros_like(self.incumbent)
-        residuals = np.empty((len(vectors), self.top))
-        free = root.labels[0] >= 0
-        for size in range(1, self.top + 1):
-            gain, error = space.gains(vectors)
-            # A gain within rounding is none, so the earliest column is next.
-            j = np.where(free, greedy * gain * (gain > error**2), -1).argmax()
-            free[j], chosen[size:, root.labels[0, j]] = False, True
-            space.project(vectors, space.direction(vectors[:, j, None], -size))
-            residuals[:, size - 1] = vectors[:, RESPONSE]
-        self._offer(chosen[1:], residuals)
+    def _select_forward(self, vectors: Array, labels: Indices) -> None:
+        """Offer the subsets from adding the best column, and the next one.
+
+        The second run is for perfect fits, which tie, so the earliest wins.
+        """
+        self.budget.spend(step_cost(2 * vectors.size, self.top))
+        lists, runs, residuals = np.array([vectors] * 2), [0, 1], []
+        chosen = np.zeros((2, *self.incumbent.shape), dtype=bool)
+        for size in range(self.top + 1):
+            residuals.append(lists[gs.RESPONSE].copy())
+            gains = gs.gains(lists)
+            gains *= gains > [[RANK_CUT**2], [np.inf]]  # Rounding is no gain.
+            j = np.where(chosen[:, size, labels], -1, gains).argmax(axis=1)
+            chosen[runs, size + 1 :, labels[j]] = True
+            lists = gs.project(lists, gs.direction(lists[runs, j + 1]))
+        self._offer(
+            np.vstack(list(chosen.swapaxes(0, 1))), np.vstack(residuals)
+        )
 
     def _descend(self, root: Nodes) -> None:
         """Go depth first, so that few batches are held at a time."""
-        root.set_pivots(ROOT, root.priorities(ROOT))
-        waiting = [(root, ROOT)]
+        waiting = [root]
         while waiting:
-            held = {id(n): n.vectors.size + n.swept.size for n, _ in waiting}
-            nodes, live = waiting.pop()
-            each = nodes.vectors[0].size + nodes.swept[0].size
-            numbers = sum(held.values()) + SCRATCH_COPIES * len(live) * each
-            self.budget.spend(step_cost(len(live) * each), numbers)
-            children, live = self._branch(nodes, live)
-            step = NUMBERS_AT_ONCE // each + 1
+            held = sum(2 * nodes.vectors.size for nodes in waiting)
+            nodes = waiting.pop()
+            self.budget.spend(step_cost(nodes.vectors.size, 2), held)
+            self._offer(nodes.chosen, nodes.vectors[gs.RESPONSE])
+            live, pivots = self._prune(nodes)
+            step = NUMBERS_AT_ONCE // nodes.vectors[0].size + 1
             for start in reversed(range(0, len(live), step)):
-                waiting.append((children, live[start : start + step]))
+                some = slice(start, start + step)
+                waiting.append(nodes.children(live[some], pivots[some]))
 
-    def _branch(self, parents: Nodes, live: Indices) -> tuple[Nodes, Indices]:
-        """Return the children of the live nodes, and which of them live on.
+    def _prune(self, nodes: Nodes) -> tuple[Indices, Indices]:
+        """Return the nodes that may hold a winner, and a pivot for each.
 
-        `may_improve[child, t]` says that t more columns may displace an
-        incumbent. Only the children with such a t are built.
+        `may_improve[node, t]` says that t more columns may displace an
+        incumbent.
         """
-        space, n, count = self.space, len(live), parents.count[live]
-        least = parents.bound_children(live)[:, : self.top + 1]
-        sizes = np.append(count + 1, count)[:, None] + range(least.shape[1])
+        problem, (least, costs) = self.problem, nodes.bounds()
+        least = least[:, : self.top + 1].clip(min=problem.full_fit[self.i])
+        sizes = nodes.chosen.sum(axis=1)[:, None] + range(least.shape[1])
         may_improve = least <= self.cutoff[sizes]
-        may_improve[:n, :1] = may_improve[n:, :2] = False  # Already offered.
-        built = np.flatnonzero(may_improve.any(axis=1))
-        if not len(built):
-            return parents, built
-        taking, dropping = live[built[built < n]], live[built[built >= n] - n]
-        nodes = parents.children(space, taking, dropping)
-        self._offer_singles(nodes, len(taking))
-        sizes, may_improve = sizes[built], may_improve[built]
-        may_improve[:, :2] = False
+        may_improve[:, 0] = False  # It has been offered.
 
         # A mere tie is worth finding only if it may precede the incumbent.
-        ties = may_improve & (least[built] >= self.low[sizes])
+        ties = may_improve & (least >= self.low[sizes])
         only_ties = (ties == may_improve).all(axis=1, keepdims=True)
-        if ties.any():
-            first = nodes.first_subsets(ties.nonzero()[0], sizes[ties])
-            may_improve[ties] = _precedes(first, self.incumbent[sizes[ties]])
+        node, t = ties.nonzero()
+        earliest = nodes.free[node].cumsum(axis=1) <= t[:, None]
+        first = nodes.chosen[node] | nodes.free[node] & earliest
+        may_improve[ties] = _precedes(first, self.incumbent[sizes[ties]])
 
-        # Most nodes can win only with two or three more columns.
-        p, deep = nodes.labels.shape[1] - 1, may_improve[:, 4:].any(axis=1)
-        few = np.flatnonzero(may_improve.any(axis=1) & ~deep)
-        if len(few) * p**2 > WORTH_SCREENING:
-            wanted, cutoffs = may_improve[few, :4], self.cutoff[sizes[few, :4]]
-            screen(space, nodes.vectors[few], wanted, cutoffs, self.budget)
-            may_improve[few, :4] = wanted
+        # Most nodes can win only with three more columns at most.
+        live = may_improve[:, 4:].any(axis=1)
+        stale = np.flatnonzero(live & np.isnan(costs).any(axis=1))
+        if (few := may_improve.any(axis=1) & ~live).any():
+            wanted = may_improve[few, :4], self.cutoff[sizes[few, :4]]
+            vectors, roundoff = nodes.vectors[few], problem.roundoff
+            live[few] = screen(vectors, *wanted, roundoff, self.budget)
 
         # With one dependent column gone, the others may be independent.
-        stale = np.flatnonzero(deep * nodes.inherited[:, -1])
-        if len(stale) and p <= space.rows:
-            self.budget.spend(len(stale) * svd_cost(space.rows, p))
-            nodes.refit(space, stale)
+        p, rows = costs.shape[1], len(problem.Q.T) + 1
+        if len(stale) and p <= rows:
+            self.budget.spend(len(stale) * svd_cost(rows, p))
+            nodes.refit(stale, problem.roundoff)
+            costs = nodes.bounds()[1]
 
-        live = np.flatnonzero(may_improve.any(axis=1))
-        if len(live):
-            # Among ties, the earliest column is the one that decides.
-            earliest, usual = -nodes.labels[live, FREE], nodes.priorities(live)
-            nodes.set_pivots(live, np.where(only_ties[live], earliest, usual))
-        return nodes, live
-
-    def _offer_singles(self, nodes: Nodes, n: int) -> None:
-        """Offer the subsets with one more column than the first n nodes."""
-        vectors, sizes = nodes.vectors[:n].swapaxes(0, 1), nodes.count[:n] + 1
-        nodes.gain[:n], error = self.space.gains(vectors)
-        rss = nodes.gain[:n, :1] * (1 - MARGIN) - nodes.gain[:n]
-        close = rss.clip(min=0) ** 0.5 - 2 * error <= self.cutoff[sizes, None]
-        close[:, RESPONSE] = False
-        node, j = close.nonzero()
-        subsets = nodes.chosen[node]
-        subsets[np.arange(len(node)), nodes.labels[node, j]] = True
-        if (subsets != self.incumbent[sizes[node]]).any():
-            self.budget.spend(step_cost(len(node) * (250 + 3 * len(vectors))))
-            left = vectors[:, node, RESPONSE]
-            self.space.project(left, nodes.directions(self.space, node, j))
-            self._offer(subsets, left)
+        # The pivot is the column on which most RSS rides; weighting the drop
+        # by 4 gave the smallest trees. A nearly dependent column goes first,
+        # to be rid of it. Among ties, the earliest is the one that decides.
+        stakes = gs.gains(nodes.vectors[live]) + 4 * np.fmin(costs[live], 1)
+        pivots = (stakes * ~only_ties[live]).argmax(axis=1) if p else live[:0]
+        return np.flatnonzero(live), pivots
 
     def _offer(self, subsets: Mask, residuals: Array) -> None:
         """Keep, for each size, the first subset that none clearly beats."""
-        low, high = self.space.interval(residuals, self.full_fit)
+        low, high = self.problem.interval(residuals, self.i)
         sizes = subsets.sum(axis=1)
         np.minimum.at(self.cutoff, sizes, high)
         for i in np.flatnonzero(low <= self.cutoff[sizes]):

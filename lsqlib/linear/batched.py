@@ -1,0 +1,89 @@
+"""Least squares and ridge on a stack of small problems, all at once.
+
+Phi is (trials, N, d) and y is (trials, N). Ridge minimises the RSS plus
+``sum(penalty * theta**2)``. Each method returns theta, and says for which
+problems its rounding error is small enough to trust.
+"""
+
+import numpy as np
+from numpy.linalg import norm
+
+from lsqlib._inputs import Array, Mask
+from lsqlib.linear.floats import EPS
+from lsqlib.linear.normal import LEAST_LENGTH
+from lsqlib.linear.rank import RANK_CUT
+
+# A relative error this small is far below the Monte Carlo error of any run.
+TOLERANCE = 2e-9
+# Four probes understate a trace a thousandfold about twice in a million.
+PROBES, PROBE_MARGIN = 4, 1000
+
+
+def by_normal_equations(
+    Phi: Array, y: Array, penalty: Array | float
+) -> tuple[Array, Mask]:
+    """Solve G x = b, where G = A'A + diag(penalty), and refine if need be.
+
+    Usually A is Phi and x is theta. Wide data with an equal penalty on every
+    column take the dual form, in which A = Phi', b = y and theta = A x.
+    """
+    dual = Phi.shape[2] > Phi.shape[1] and np.ptp(penalty) == 0
+    A, penalty = (Phi.mT, np.max(penalty)) if dual else (Phi, penalty)
+    G = A.mT @ A
+    diagonal = np.einsum("tii->ti", G)  # A view, which can be written.
+    diagonal += penalty
+    lengths = np.sqrt(diagonal)
+
+    # With G scaled to a unit diagonal, the relative error is about eps times
+    # the trace of its inverse. That is the mean of p' G^-1 p over normal
+    # vectors p, the probes (Hutchinson's estimator).
+    normal = np.random.default_rng(0).standard_normal((len(G.T), PROBES))
+    probes, b = lengths[:, :, None] * normal, y if dual else times(A.mT, y)
+    try:
+        solved = np.linalg.solve(G, np.dstack([b, probes]))
+    except np.linalg.LinAlgError:  # One singular G fails the whole stack.
+        return np.zeros(Phi[:, 0].shape), np.full(len(y), False)
+    x, trace = (
+        solved[:, :, 0],
+        np.einsum("tip,tip->t", probes, solved[..., 1:]),
+    )
+    error = EPS * abs(trace) / PROBES * PROBE_MARGIN
+    error[lengths.min(axis=1) < LEAST_LENGTH] = np.inf
+    if dual:
+        return times(A, x), error <= TOLERANCE
+
+    # Refinement converges if that error is below 1. Its second step is about
+    # the error that the first has left.
+    (i,) = np.nonzero((error > TOLERANCE) & (error < 1))
+    for _ in range(2):
+        b = times(A[i].mT, y[i] - times(A[i], x[i])) - penalty * x[i]
+        step = np.linalg.solve(G[i], b[:, :, None])[:, :, 0]
+        x[i] += step
+    change, size = norm(lengths[i] * [step, x[i]], axis=2)
+    error[i] = 10 * change / size
+    return x, error <= TOLERANCE
+
+
+def by_svd(Phi: Array, y: Array) -> tuple[Array, Mask]:
+    """Use the pseudoinverse, for singular designs such as signs or dummies.
+
+    `least_squares` takes the rank from columns of length 1. A singular value
+    is dropped here only if it would be well below that cut at any column's
+    scale, and a doubtful one makes the condition number too large to trust.
+    """
+    U, s, Vt = np.linalg.svd(Phi, full_matrices=False)
+    nonzero = Phi.any(axis=1)
+    shortest = norm(Phi, axis=1).min(axis=1, where=nonzero, initial=np.inf)
+    kept = np.where(s > RANK_CUT / 10 * shortest[:, None], s, np.inf)
+    theta = times(Vt.mT, times(U.mT, y) / kept) * nonzero
+    # The relative error is about eps (kappa + kappa^2 residual / size), by
+    # Theorem 18.1 of Trefethen and Bau. Each term is bounded by itself.
+    kappa = s[:, 0] / np.minimum(kept.min(axis=1), shortest)
+    residual = norm(y - times(Phi, theta), axis=1)
+    size, most = s[:, 0] * norm(theta, axis=1), TOLERANCE / EPS
+    return theta, (kappa <= most) & (kappa**2 * residual <= most * size)
+
+
+def times(stack: Array, vectors: Array) -> Array:
+    """Multiply each matrix by its own vector."""
+    return (stack @ vectors[..., None])[..., 0]
