@@ -42,10 +42,9 @@ def require_memory(numbers: int, request: str) -> None:
     """
     # Windows has no sysconf and needs none, since it never overcommits.
     if sys.platform != "win32":
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        if 8 * numbers > MOST_OF_MEMORY * memory:
+        have = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        if (need := 8 * numbers) > MOST_OF_MEMORY * have:
             raise MemoryError(
-                f"{request} would need {8 * numbers // 10**9:,} GB of memory,"
-                f" and this machine has {memory // 10**9:,} GB in all; ask "
-                "for less at a time"
+                f"{request} would need {need // 10**9:,} GB of memory, out of "
+                f"{have // 10**9:,} GB in all; ask for less at a time"
             )

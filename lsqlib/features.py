@@ -74,12 +74,9 @@ def polynomial(x: ArrayLike, degree: int) -> Array:
                 filled += len(lower)
                 np.multiply(lower, variable, out=columns[first[j] : filled])
     # No monomial is larger than the pure powers of the highest degree.
-    overflows = ~np.isfinite(columns[first]).all(axis=0)
-    if overflows.any():
-        raise ValueError(
-            f"x to the power degree={degree} overflows float64 at row "
-            f"{overflows.argmax()}; rescale x or lower the degree"
-        )
+    if (overflows := ~np.isfinite(columns[first]).all(axis=0)).any():
+        fault = f"x**{degree} overflows float64 at row {overflows.argmax()}"
+        raise ValueError(f"{fault}; rescale x or lower the degree")
     return columns.T
 
 
@@ -160,11 +157,9 @@ def radial(x: ArrayLike, centres: ArrayLike, width: float) -> Array:
            [0.607, 1.   , 0.607]])
     """
     points, centres = _points(x, "x"), _points(centres, "centres")
-    if points.shape[1] != centres.shape[1]:
-        raise ValueError(
-            f"a point of x has {points.shape[1]} coordinates but one of "
-            f"centres has {centres.shape[1]}; give each centre as a row"
-        )
+    if (p := points.shape[1]) != (q := centres.shape[1]):
+        fault = f"a point of x has {p} coordinates but one of centres has {q}"
+        raise ValueError(f"{fault}; give each centre as a row")
     # Scaling by a power of two is exact, and keeps the squares in range.
     fraction, exponent = math.frexp(_inputs.positive(width, "width"))
     with np.errstate(over="ignore"):
@@ -204,10 +199,8 @@ def _points(value: ArrayLike, name: str) -> Array:
 
 def _check_size(N: int, d: int, degree: int) -> None:
     if d > MOST_COLUMNS:
-        raise ValueError(
-            f"degree={degree} would make over {MOST_COLUMNS:,} columns from "
-            "this x; lower the degree"
-        )
+        fault = f"degree={degree} would make over {MOST_COLUMNS:,} columns"
+        raise ValueError(f"{fault} from this x; lower the degree")
     require_memory(N * d, f"degree={degree} on {N:,} rows of x")
 
 
@@ -215,15 +208,13 @@ def _check_size(N: int, d: int, degree: int) -> None:
 def _make_zeros_exact(waves: Array, x: Array, period: float) -> None:
     """Apply, in place, the rules in the notes of `fourier`."""
     suspects = np.flatnonzero(np.abs(waves) < LARGEST_ROUNDING)
-    if not suspects.size:
-        return
     row, column = np.divmod(suspects, waves.shape[1])
     periods, frequency = np.abs(x[row]) / period, column // 2 + 1
     # Rounding an input of this many periods would explain the entry.
     needed = np.abs(waves[row, column]) / (ANGLE_ROUNDING * frequency)
     alone = (needed <= np.maximum(periods, 1)) & (periods > NEAR_ORIGIN)
     on_grid = needed <= np.abs(x).max() / period
-    whole_column = np.bincount(column, weights=on_grid) == len(x)
+    whole_column = np.bincount(column, on_grid) == len(x)
     zero = alone | whole_column[column]
     row, column = row[zero], column[zero]
     waves[row, column] = 0

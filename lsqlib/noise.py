@@ -4,7 +4,6 @@ A law is a function ``(rng, shape)`` that returns independent draws. Pass one
 as ``noise=`` to `simulate` or `draw`, which multiply it by sigma.
 """
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -53,7 +52,7 @@ def uniform(rng: _inputs.Seed, shape: Shape) -> Array:
     >>> print(f"{uniform(0, 100_000).max():.2f}")
     1.73
     """
-    edge = math.sqrt(3)
+    edge = np.sqrt(3)
     return _inputs.generator(rng).uniform(-edge, edge, _lengths(shape))
 
 
@@ -91,7 +90,7 @@ def laplace(rng: _inputs.Seed, shape: Shape) -> Array:
     >>> print(f"{laplace(0, 100_000).var():.1f}")
     1.0
     """
-    return _inputs.generator(rng).laplace(0.0, math.sqrt(0.5), _lengths(shape))
+    return _inputs.generator(rng).laplace(0.0, np.sqrt(0.5), _lengths(shape))
 
 
 def spiky(probability: float) -> Callable[[_inputs.Seed, Shape], Array]:
@@ -113,25 +112,20 @@ def spiky(probability: float) -> Callable[[_inputs.Seed, Shape], Array]:
     >>> np.unique(spiky(0.01)(0, 10_000))
     array([-10.,   0.,  10.])
     """
-    probability = _inputs.positive(probability, "probability")
-    if probability > 1:
-        raise ValueError(f"probability must be at most 1, got {probability:g}")
-    return partial(_spikes, probability)
+    return partial(_spikes, _inputs.positive(probability, "probability", 1))
 
 
 def is_ready_made(law: Law) -> bool:
     """Say whether a law is one of these, which threads may share."""
     function = law.func if type(law) is partial else law
-    ours = gaussian, uniform, signs, laplace, _spikes
-    return any(function is each for each in ours)
+    return function in (gaussian, uniform, signs, laplace, _spikes)
 
 
 def _spikes(probability: float, rng: _inputs.Seed, shape: Shape) -> Array:
     u = _inputs.generator(rng).random(_lengths(shape))
     sign = 2.0 * (u < probability / 2) - (u < probability)
-    return sign / math.sqrt(probability)
+    return sign / np.sqrt(probability)
 
 
 def _lengths(shape: Shape) -> list[int]:
-    lengths = np.atleast_1d(shape).tolist()
-    return [_inputs.integer(n, "shape") for n in lengths]
+    return [_inputs.integer(n, "shape") for n in np.ravel(shape).tolist()]

@@ -20,6 +20,8 @@ from lsqlib import _inputs
 
 __all__ = ["use_style", "slider", "Slider"]
 
+Draw = Callable[[Figure, Any], object]
+
 MOST_FRAMES = 100
 # Masking each channel's low bits merges near-identical shades at the edges of
 # lines, which halves a frame's size and cannot be seen.
@@ -58,11 +60,7 @@ class Slider:
 
 
 def slider(
-    draw: Callable[[Figure, Any], object],
-    values: Iterable[float],
-    *,
-    label: str,
-    start: int = 0,
+    draw: Draw, values: Iterable[float], *, label: str, start: int = 0
 ) -> Slider:
     """Draw one frame for each value, and show them behind a slider.
 
@@ -119,21 +117,16 @@ def slider(
 def _as_text(stops: list[float]) -> list[str]:
     """Four digits, or as many as show whole numbers and keep stops apart."""
     for digits in range(4, 18):
-        whole = 10**digits - 1
-        texts = [
-            format(x, ".0f" if whole < abs(x) < 1e12 else f".{digits}g")
-            for x in stops
-        ]
+        top, brief = 10**digits - 1, f".{digits}g"
+        specs = [".0f" if top < abs(x) < 1e12 else brief for x in stops]
+        texts = list(map(format, stops, specs))
         if len(set(texts)) == len(set(stops)):
             break
     return texts
 
 
 def _render(
-    canvas: FigureCanvasAgg,
-    draw: Callable[[Figure, Any], object],
-    stop: float,
-    layout: Any,
+    canvas: FigureCanvasAgg, draw: Draw, stop: float, layout: Any
 ) -> Image.Image:
     """Draw a frame; a given layout keeps the axes from jumping about."""
     figure = canvas.figure = Figure()

@@ -2,19 +2,21 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
 from lsqlib._inputs import Array
 from lsqlib.check import evidence
+from lsqlib.check.finding import RELATIONS, Finding
 from lsqlib.check.outcomes import Failed, Inconclusive
-from lsqlib.check.verdict import RELATIONS, Finding, Verdict
+from lsqlib.check.verdict import Verdict
 
 Rivals = Mapping[str, Any] | None
+Test = Callable[[Any, str, Any], Finding]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +69,9 @@ def value(
     >>> check.value("sum", 0.1 + 0.2, equals=0.3, wrong={"4": 0.4}).outcome
     'passed'
     """
-    scale = float(_inputs.nonnegative(scale, "scale"))
-
-    def test(case: _Case) -> Finding:
-        data = _inputs.array(case.data, case.data_name)
-        target = _target(case, data.shape or np.shape(case.target))
-        yes_no = _is_boolean(case.data) and _is_boolean(case.target)
-        return evidence.value(data, case.relation, target, scale, yes_no)
-
+    test = partial(evidence.value, scale=_inputs.nonnegative(scale, "scale"))
     claim = Rival(observed, equals=equals, at_most=at_most, at_least=at_least)
-    return _judge(label, "to rounding", "observed", claim, wrong, test)
+    return _judge(label, "to rounding", claim, wrong, test)
 
 
 def mean(
@@ -119,19 +114,9 @@ def mean(
     >>> check.mean("wait", x, equals=1, wrong={"median": np.log(2)}).outcome
     'passed'
     """
-    scale = float(_inputs.nonnegative(scale, "scale"))
-
-    def test(case: _Case) -> Finding:
-        data = _inputs.array(case.data, case.data_name)
-        if data.ndim == 0 or len(data) < 2:
-            raise ValueError(f"{case.data_name} needs at least 2 trials")
-        target = _target(case, data.shape[1:])
-        if _is_boolean(case.data):
-            return evidence.frequency(data, case.relation, target)
-        return evidence.mean(data, case.relation, target, scale)
-
+    test = partial(evidence.mean, scale=_inputs.nonnegative(scale, "scale"))
     claim = Rival(samples, equals=equals, at_most=at_most, at_least=at_least)
-    return _judge(label, "mean", "samples", claim, wrong, test)
+    return _judge(label, "mean", claim, wrong, test)
 
 
 def probability(
@@ -160,23 +145,8 @@ def probability(
     >>> check.probability("die", six, equals=1 / 6, wrong={"5": 0.2}).outcome
     'passed'
     """
-
-    def test(case: _Case) -> Finding:
-        data = _inputs.array(case.data, case.data_name, (1,))
-        if ((data != 0) & (data != 1)).any():
-            raise ValueError(f"{case.data_name} must be booleans")
-        chance = _inputs.array(case.target, case.target_name, (0,))
-        # A tail bound turns vacuous, not wrong, when a reader lowers N.
-        vacuous_as = "at_most" if chance > 1 else "at_least"
-        if not 0 <= chance <= 1 and case.relation != vacuous_as:
-            raise ValueError(
-                f"a probability must lie in [0, 1], but {case.target_name} "
-                f"is {chance:g}"
-            )
-        return evidence.frequency(data, case.relation, chance)
-
     claim = Rival(events, equals=equals, at_most=at_most, at_least=at_least)
-    return _judge(label, "probability", "events", claim, wrong, test)
+    return _judge(label, "probability", claim, wrong, evidence.probability)
 
 
 def quantile(
@@ -211,18 +181,11 @@ def quantile(
     >>> check.quantile("tail", z, 0.95, at_most=2, wrong={"1": 1}).outcome
     'passed'
     """
-    level = _inputs.positive(level, "level")
-    if level >= 1:
+    if (level := _inputs.positive(level, "level")) >= 1:
         raise ValueError(f"level must be below 1, got {level:g}")
-
-    def test(case: _Case) -> Finding:
-        data = _inputs.array(case.data, case.data_name, (1,))
-        bound = float(_inputs.array(case.target, case.target_name, (0,)))
-        return evidence.quantile(data, case.relation, bound, level)
-
+    test = partial(evidence.quantile, level=level)
     claim = Rival(samples, equals=equals, at_most=at_most, at_least=at_least)
-    method = f"{100 * level:g}% quantile"
-    return _judge(label, method, "samples", claim, wrong, test)
+    return _judge(label, f"{100 * level:g}% quantile", claim, wrong, test)
 
 
 def law(
@@ -256,51 +219,28 @@ def law(
     ...           wrong={"exponential": stats.expon.cdf}).outcome
     'passed'
     """
-
-    def test(case: _Case) -> Finding:
-        data = _inputs.array(case.data, case.data_name, (1,))
-        if case.relation != "equals":
-            raise ValueError(f"{case.target_name} must give its cdf as equals")
-        claimed = _inputs.function(case.target, case.target_name)
-        return evidence.law(data, claimed)
-
     claim = Rival(samples, equals=_inputs.function(cdf, "cdf"))
-    return _judge(label, "law", "samples", claim, wrong, test)
-
-
-class _Case(NamedTuple):
-    """A statement to test, with the names that error messages call it by."""
-
-    data: Any
-    relation: str
-    target: Any
-    data_name: str
-    target_name: str
+    return _judge(label, "law", claim, wrong, evidence.law)
 
 
 def _judge(
-    label: str,
-    method: str,
-    data_name: str,
-    claim: Rival,
-    wrong: Rivals,
-    test: Callable[[_Case], Finding],
+    label: str, method: str, claim: Rival, wrong: Rivals, test: Test
 ) -> Verdict:
     """Test the claim and each rival. Raise or warn unless the check passes."""
     if not isinstance(label, str):
         raise TypeError(f"label must be text, got {label!r:.40}")
     if not isinstance(wrong, Mapping | None):
         raise TypeError("wrong must be a dict from names to rivals")
-    stated = _relation(claim, "the claim")
-    if stated is None:
-        raise TypeError("give one of equals, at_most and at_least")
-    case = _Case(claim.data, *stated, data_name, stated[0])
-    finding = test(case)
-    rivals = {}
+    stated = claim.data, *_relation(claim)
+    finding, rivals = test(*stated), {}
     for name, rival in (wrong or {}).items():
-        other = _rival_case(f"wrong[{name!r}]", rival, case)
-        own_data = other.data is not case.data
-        rivals[str(name)] = replace(test(other), own_data=own_data)
+        try:
+            other = complete(rival, *stated)
+            own_data = other[0] is not claim.data
+            rivals[str(name)] = test(*other)._replace(own_data=own_data)
+        except (TypeError, ValueError) as error:
+            error.args = (f"in wrong[{name!r}], {error}",)
+            raise
     verdict = Verdict(label, method, finding, rivals)
     if verdict.outcome == "refuted":
         raise Failed(verdict)
@@ -309,39 +249,19 @@ def _judge(
     return verdict
 
 
-def _rival_case(name: str, rival: Any, claim: _Case) -> _Case:
-    """Fill in from the claim whatever the rival leaves out."""
+def complete(rival: Any, data: Any, relation: str, target: Any) -> tuple:
+    """Return a rival's data, relation and value: by default, the claim's."""
     if not isinstance(rival, Rival):
-        rival = Rival(**{claim.relation: rival})
-    stated = _relation(rival, name)
-    if stated is None and rival.data is None:
-        raise ValueError(f"{name} has neither data nor a value of its own")
-    relation, target = stated or (claim.relation, claim.target)
-    if rival.data is not None:
-        data_name = f"the data of {name}"
-        target_name = name if stated else claim.target_name
-        return _Case(rival.data, relation, target, data_name, target_name)
-    return _Case(claim.data, relation, target, claim.data_name, name)
+        rival = Rival(**{relation: rival})
+    if rival.data is None:
+        return data, *_relation(rival)
+    return rival.data, *_relation(rival, (relation, target))
 
 
-def _relation(statement: Rival, name: str) -> tuple[str, Any] | None:
-    stated = vars(statement).items()
-    given = [(k, v) for k, v in stated if k in RELATIONS and v is not None]
-    if len(given) > 1:
-        raise TypeError(f"{name} takes only one of equals, at_most, at_least")
-    return given[0] if given else None
-
-
-def _target(case: _Case, shape: tuple[int, ...]) -> Array:
-    target = _inputs.array(case.target, case.target_name)
-    try:
-        return np.broadcast_to(target, shape)
-    except ValueError:
-        raise ValueError(
-            f"{case.target_name} has shape {target.shape}, which does not "
-            f"fit the shape {shape} that {case.data_name} gives"
-        ) from None
-
-
-def _is_boolean(data: ArrayLike) -> bool:
-    return np.asarray(data).dtype == bool
+def _relation(statement: Rival, *default: tuple) -> tuple:
+    """Return the one relation that is stated, and its value."""
+    fields = vars(statement).items()
+    stated = [(k, v) for k, v in fields if k in RELATIONS and v is not None]
+    if len(stated or default) != 1:
+        raise TypeError("give exactly one of equals, at_most and at_least")
+    return (stated or default)[0]

@@ -1,6 +1,9 @@
-"""The tests behind the checks. Each takes clean data and returns a Finding."""
+"""The tests behind the checks.
 
-from collections.abc import Callable
+Each takes the data, the relation and the claimed value, and returns a Finding.
+"""
+
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +11,7 @@ import scipy
 
 from lsqlib import _inputs
 from lsqlib._inputs import Array
-from lsqlib.check.verdict import Finding, number, violation
+from lsqlib.check.finding import LAW, Finding, Text, number, violation
 
 # A book of a thousand checks then fails under one seed in a thousand.
 FALSE_ALARM = 1e-6
@@ -33,11 +36,11 @@ NO_SPREAD = (
 )
 
 
-def value(
-    observed: Array, relation: str, target: Array, scale: float, yes_no: bool
-) -> Finding:
+def value(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     """Compare entry by entry, to rounding."""
-    observed, target = np.broadcast_arrays(observed, target)
+    observed = _inputs.array(data, "observed")
+    target = _target(claim, relation, observed.shape or np.shape(claim))
+    observed = np.broadcast_to(observed, target.shape)
     size = np.abs(observed)
     roundoff = ROUNDING * np.maximum(size, scale) + CANCELLATION * size.max()
     excess = violation(target - observed, relation)
@@ -46,29 +49,27 @@ def value(
     pair = [number(each[at], 6, roundoff[at]) for each in (observed, target)]
     if failed.any() and pair[0] == pair[1]:  # Six digits hide the difference.
         pair = [f"{each[at]:.12g}" for each in (observed, target)]
-    if yes_no:
+    if np.asarray(data).dtype == np.asarray(claim).dtype == bool:
         pair = ["yes" if each[at] else "no" for each in (observed, target)]
-    detail = "to rounding"
-    if failed.any():
-        detail = f"off by {number(excess[at], 3)}"
+    detail = f"off by {number(excess[at], 3)}" if failed[at] else "to rounding"
     if failed.any() and failed.size > 1:
         detail += f"; wrong in {failed.sum():,} of {failed.size:,} entries"
-    return Finding(
-        rejected=bool(failed.any()),
-        quantity="computed value",
-        observed=pair[0],
-        relation=relation,
-        claimed=pair[1],
-        detail=detail,
-        entries=failed.size,
+    # Rounding has no distribution, so a value is either exact or far off.
+    position = (
+        np.copysign(np.inf, (target - observed)[at]) if failed[at] else 0
     )
+    text = Text("computed value", pair[0], pair[1], detail)
+    return Finding(text, relation, position, trials=0, entries=failed.size)
 
 
-def mean(
-    samples: Array, relation: str, target: Array, scale: float
-) -> Finding:
+def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     """Student's test, with Hall's (1992) correction for skewness."""
-    trials = len(samples)
+    samples = np.atleast_1d(_inputs.array(data, "samples"))
+    if (trials := len(samples)) < 2:
+        raise ValueError("samples needs at least 2 trials")
+    target = _target(claim, relation, samples.shape[1:])
+    if np.asarray(data).dtype == bool:
+        return _frequency(samples, relation, target)
     size = np.maximum(np.abs(samples).max(axis=0), np.finfo(float).tiny)
     roundoff = ROUNDING * np.maximum(size, scale)
     scaled = samples / size  # So that no square or cube overflows.
@@ -94,8 +95,7 @@ def mean(
     weight = np.minimum(1 - skew / 3 + skew**2 / 27, 1)
     weight = np.where(constant | (heavy & (skew > 0)), 0, weight)
     excess = violation(position, relation)
-    rejecting = excess * weight > 1
-    at = _worst(excess, rejecting, TIE)
+    at = _worst(excess, excess * weight > 1, TIE)
 
     undecided, detail = "", "no spread"
     if (heavy & ~constant).any():
@@ -104,19 +104,11 @@ def mean(
         undecided = NO_SPREAD
     if not constant[at]:
         detail = f"{abs(position[at]) * threshold:.1f} standard errors away"
-    spread = number(error[at], 2, roundoff[at])
-    return Finding(
-        rejected=bool(rejecting.any()),
-        quantity="mean",
-        observed=f"{number(average[at], 4, roundoff[at])} ± {spread}",
-        relation=relation,
-        claimed=number(target[at], 4, roundoff[at]),
-        detail=detail,
-        entries=average.size,
-        trials=trials,
-        position=float(position[at] * (weight[at] or 1)),
-        undecided=undecided,
-    )
+    shown = partial(number, roundoff=roundoff[at])
+    spread = f" ± {shown(error[at], 2)}"
+    text = Text("mean", shown(average[at]), shown(target[at]), detail, spread)
+    position = position[at] * weight[at]
+    return Finding(text, relation, position, trials, average.size, undecided)
 
 
 def _shape(centred: Array) -> tuple[Array, Array, Array]:
@@ -138,86 +130,80 @@ def _shape(centred: Array) -> tuple[Array, Array, Array]:
     return deviation, cubes.mean(axis=0), heavy
 
 
-def frequency(events: Array, relation: str, chance: Array) -> Finding:
+def probability(data: Any, relation: str, claim: Any) -> Finding:
+    """The binomial test of one event."""
+    events = _inputs.array(data, "events", (1,))
+    if ((events != 0) & (events != 1)).any():
+        raise ValueError("events must be booleans")
+    chance = _inputs.array(claim, relation, (0,))
+    # A tail bound turns vacuous, not wrong, when a reader lowers N.
+    vacuous_as = "at_most" if chance > 1 else "at_least"
+    if not 0 <= chance <= 1 and relation != vacuous_as:
+        raise ValueError(f"{relation} must lie in [0, 1], got {chance:g}")
+    return _frequency(events, relation, chance)
+
+
+def _frequency(events: Array, relation: str, chance: Array) -> Finding:
     """The exact binomial test. Entries share the level, by Bonferroni."""
     trials, hits = len(events), events.sum(axis=0)
     position = _binomial_position(hits, trials, chance, relation, hits.size)
     excess = violation(position, relation)
     at = _worst(excess, excess > 1, TIE)
     rate = hits[at] / trials
-    error = number(np.sqrt(rate * (1 - rate) / trials), 2)
+    error = np.sqrt(rate * (1 - rate) / trials)
     detail = f"{hits[at]:,.0f} events, against {chance[at] * trials:,.1f}"
-    return Finding(
-        rejected=bool(excess.max() > 1),
-        quantity="frequency",
-        observed=f"{number(rate)} ± {error}".removesuffix(" ± 0"),
-        relation=relation,
-        claimed=number(chance[at]),
-        detail=detail if 0 <= chance[at] <= 1 else "not a probability",
-        entries=hits.size,
-        trials=trials,
-        position=float(position[at]),
-    )
+    detail = detail if 0 <= chance[at] <= 1 else "not a probability"
+    spread = f" ± {number(error, 2)}" if error else ""
+    text = Text("frequency", number(rate), number(chance[at]), detail, spread)
+    return Finding(text, relation, position[at], trials, hits.size)
 
 
-def quantile(
-    samples: Array, relation: str, bound: float, level: float
-) -> Finding:
+def quantile(data: Any, relation: str, claim: Any, level: float) -> Finding:
     """The binomial test of how many samples fall below the bound."""
+    samples = _inputs.array(data, "samples", (1,))
+    bound = float(_inputs.array(claim, relation, (0,)))
     trials, roundoff = len(samples), ROUNDING * abs(bound)
     # Samples at the bound count on whichever side favours the claim.
     fewest = np.count_nonzero(samples < bound - roundoff)
     most = np.count_nonzero(samples <= bound + roundoff)
     below = np.clip(round(level * trials), fewest, most)
     position = -_binomial_position(below, trials, np.array(level), relation)
-    rank = int(np.ceil(level * trials)) - 1
-    observed = np.partition(samples, rank)[rank]
-    share = f"{number(100 * (1 - most / trials), 3)}%"
-    has_slack = relation == "at_most" and 0 < observed < bound
-    return Finding(
-        rejected=bool(violation(position, relation) > 1),
-        quantity=f"{100 * level:g}% quantile",
-        observed=number(observed),
-        relation=relation,
-        claimed=number(bound),
-        detail=f"exceeded in {share} of the trials",
-        trials=trials,
-        position=float(position),
-        remark=f" (slack {number(bound / observed, 2)}×)" if has_slack else "",
-    )
+    observed = float(np.quantile(samples, level, method="inverted_cdf"))
+    share = number(100 * (1 - most / trials), 3)
+    detail = f"exceeded in {share}% of the trials"
+    name = f"{100 * level:g}% quantile"
+    text = Text(name, number(observed), number(bound), detail)
+    if relation == "at_most" and 0 < observed < bound:
+        text = text._replace(slack=f" (slack {number(bound / observed, 2)}×)")
+    return Finding(text, relation, float(position), trials)
 
 
-def law(samples: Array, cdf: Callable[[Array], Any]) -> Finding:
+def law(data: Any, relation: str, cdf: Any) -> Finding:
     """The Dvoretzky-Kiefer-Wolfowitz band, with Massart's constant."""
-    gap = _largest_gap(np.sort(samples), cdf)
-    band = np.sqrt(np.log(2 / FALSE_ALARM) / (2 * len(samples)))
-    return Finding(
-        rejected=bool(gap > band),
-        quantity="distribution",
-        observed=f"gap {number(gap, 2)}",
-        relation="at_most",
-        claimed=number(band, 2),
-        detail=f"{number(gap / band, 2)} times the largest gap allowed",
-        trials=len(samples),
-        position=float(-gap / band),
-    )
-
-
-def _largest_gap(points: Array, cdf: Callable[[Array], Any]) -> float:
-    """The distance from the empirical cdf of the sorted points to `cdf`."""
+    x = np.sort(_inputs.array(data, "samples", (1,)))
+    if relation != "equals" or not callable(cdf):
+        raise TypeError("the cdf must be a function, and be given as equals")
     # The two limits differ at an atom, which a computed sample may just miss.
-    margin = ROUNDING * np.abs(points) + np.finfo(float).tiny
-    left = _distribution(cdf, points - margin)
-    right = _distribution(cdf, points + margin)
-    steps = np.arange(len(points) + 1) / len(points)
-    return max(np.max(steps[1:] - right), np.max(left - steps[:-1]))
-
-
-def _distribution(cdf: Callable[[Array], Any], points: Array) -> Array:
-    heights = _inputs.shaped(cdf(points), "cdf(x)", points.shape)
-    if np.diff(heights, prepend=0, append=1).min() < -CDF_ERROR:
+    margin = ROUNDING * np.abs(x) + np.finfo(float).tiny
+    sides = x - margin, x + margin
+    left, right = (_inputs.shaped(cdf(at), "cdf(x)", x.shape) for at in sides)
+    if np.diff([left, right], prepend=0, append=1).min() < -CDF_ERROR:
         raise ValueError("cdf(x) must rise from 0 to 1; is it a density?")
-    return heights
+    steps = np.arange(len(x) + 1) / len(x)
+    gap = max(np.max(steps[1:] - right), np.max(left - steps[:-1]))
+    band = np.sqrt(np.log(2 / FALSE_ALARM) / (2 * len(x)))
+    detail = f"{number(gap / band, 2)} times the largest gap allowed"
+    text = Text(LAW, f"gap {number(gap, 2)}", number(band, 2), detail)
+    return Finding(text, "at_most", -gap / band, len(x))
+
+
+def _target(claim: Any, relation: str, shape: tuple[int, ...]) -> Array:
+    target = _inputs.array(claim, relation)
+    try:
+        return np.broadcast_to(target, shape)
+    except ValueError:
+        misfit = f"has shape {target.shape}, but the data give shape {shape}"
+        raise ValueError(f"{relation} {misfit}") from None
 
 
 def _binomial_position(

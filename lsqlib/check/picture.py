@@ -4,7 +4,8 @@ import math
 import textwrap
 from collections.abc import Mapping
 from html import escape
-from typing import Any
+
+from lsqlib.check.finding import LAW, Finding
 
 # In pixels: the axis's centre, and the half-widths of the band and the axis.
 CENTRE, BAND, REACH = 62, 13, 56
@@ -13,7 +14,7 @@ NAMES, WIDTH, LINE = 128, 360, 15
 LETTERS = 38  # As many as fit on a line of names.
 
 
-def forest_plot(claim: Any, rivals: Mapping[str, Any]) -> str:
+def forest_plot(claim: Finding, rivals: Mapping[str, Finding]) -> str:
     """One row a Finding. The data reject what lies outside the shaded band.
 
     The axis is linear near the band and logarithmic far from it. A bound is
@@ -21,13 +22,14 @@ def forest_plot(claim: Any, rivals: Mapping[str, Any]) -> str:
     """
     if not claim.trials:
         return ""
-    is_law = claim.quantity == "distribution"
+    is_law = claim.text.quantity == LAW
     has_numbers = claim.entries == 1 and not is_law
-    observed = f" {claim.observed.split()[0]}" if has_numbers else ""
+    observed = f" {claim.text.observed}" if has_numbers else ""
     lines = [f"observed{observed} (grey: not rejected)"]
     marks = [f'<path d="M{CENTRE - BAND} 8h{2 * BAND}M{CENTRE} 3v10"/>']
     for name, f in [("claim", claim), *rivals.items()]:
-        own_data = f.own_data and not is_law and f.observed != claim.observed
+        differs = f.text.observed != claim.text.observed
+        own_data = f.own_data and differs and not is_law
         # A rival with its own data shows how far they lie from the claim.
         position = claim.position - f.position if own_data else f.position
         offset = BAND * math.asinh(position) / math.asinh(1)
@@ -43,8 +45,8 @@ def forest_plot(claim: Any, rivals: Mapping[str, Any]) -> str:
         )
         if has_numbers:
             # The spaces do not break, so a sign stays with its number.
-            stated = f.stated.removeprefix("= ").replace(" ", "\xa0")
-            name += f": {f.observed.split()[0] if own_data else stated}"
+            stated = f.cells()[1].removeprefix("= ").replace(" ", "\xa0")
+            name += f": {f.text.observed if own_data else stated}"
         lines += textwrap.wrap(name, LETTERS, subsequent_indent="\xa0\xa0")
     height = LINE * len(lines) + 2
     names = "".join(

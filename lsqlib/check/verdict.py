@@ -3,67 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
-from typing import Any
 
+from lsqlib.check.finding import Finding, violation
 from lsqlib.check.picture import forest_plot
 
-# How a table and a sentence write each relation.
-RELATIONS = {
-    "equals": ("=", "the claimed"),
-    "at_most": ("≤", "the upper bound"),
-    "at_least": ("≥", "the lower bound"),
-}
 # Twice the rejecting distance and a little more: about 12 standard errors.
 COMFORTABLE_DISTANCE = 2.2
 HEADINGS = ("statement", "observed", "claimed", "finding")
 MARKS = {"passed": "✓", "inconclusive": "?", "refuted": "✗"}
-
-
-@dataclass(frozen=True)
-class Finding:
-    """What the data say about one statement, or about its worst entry.
-
-    `position` is how far the stated value lies above the observed one, in
-    units of the distance that rejects. `undecided` is a reason why these data
-    cannot support the statement, even if they do not reject it. `own_data`
-    marks a rival that was tested on other data than the claim.
-    """
-
-    rejected: bool
-    quantity: str
-    observed: str
-    relation: str
-    claimed: str
-    detail: str
-    entries: int = 1
-    trials: int = 0
-    position: float = 0.0
-    remark: str = ""
-    undecided: str = ""
-    own_data: bool = False
-
-    @property
-    def stated(self) -> str:
-        return f"{RELATIONS[self.relation][0]} {self.claimed}"
-
-    def sentence(self) -> str:
-        trials = f" in {self.trials:,} trials" if self.trials else ""
-        subject = f"The {self.quantity}{trials}"
-        verb = "agrees with" if self.relation == "equals" else "respects"
-        target = f"{RELATIONS[self.relation][1]} {self.claimed}{self.remark}"
-        if self.quantity == "distribution":
-            verb = "differs from" if self.rejected else "agrees with"
-            return f"{subject} {verb} the claimed law"
-        if self.rejected:
-            where = " in one entry" if self.entries > 1 else ""
-            return f"{subject} is {self.observed}{where}, against {target}"
-        if self.entries > 1:
-            every = "both" if self.entries == 2 else f"all {self.entries:,}"
-            subject = f"{subject} {verb} the claim in {every} entries"
-            worst = f" (at worst {self.observed}, against {self.claimed})"
-            exact = not self.trials and self.relation == "equals"
-            return subject if exact else subject + worst
-        return f"{subject} is {self.observed}, which {verb} {target}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,7 +54,8 @@ class Verdict:
         needed = []
         for rival in self._survivors().values():
             position, claim = rival.position, self.claim
-            if claim.relation == "equals" and rival.observed == claim.observed:
+            same_data = rival.text.observed == claim.text.observed
+            if claim.relation == "equals" and same_data:
                 # Measure from the claimed value, not from this sample's luck.
                 position -= claim.position
             distance = violation(position, rival.relation)
@@ -173,25 +121,5 @@ class Verdict:
 
     def _rows(self) -> list[tuple[str, ...]]:
         rivals = [(f"rival: {name}", f) for name, f in self.rivals.items()]
-        rows: list[tuple[str, ...]] = []
-        for name, f in [("claim", self.claim), *rivals]:
-            word = "undecided" if f.undecided else "stands"
-            finding = f"{'rejected' if f.rejected else word}: {f.detail}"
-            worst = " (worst entry)" if f.entries > 1 else ""
-            rows.append((name, f.observed + worst, f.stated, finding))
-        return rows
-
-
-def violation(gap: Any, relation: str) -> Any:
-    """How far a stated value `gap` above the data breaks the relation."""
-    return {"equals": abs(gap), "at_most": -gap, "at_least": gap}[relation]
-
-
-def number(value: float, digits: int = 4, roundoff: float = 0.0) -> str:
-    """Format so that round-off, which differs between builds, never shows."""
-    if abs(value) <= roundoff:
-        return "0"
-    # Rounding to nine digits first makes a near tie fall the same way always.
-    cleaned = float(f"{value:.9g}")
-    rounded = float(f"{cleaned:.{digits}g}")
-    return f"{rounded:.6g}"
+        named = [("claim", self.claim), *rivals]
+        return [(name, *finding.cells()) for name, finding in named]

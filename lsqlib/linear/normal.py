@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from lsqlib._inputs import Array
 from lsqlib.linear.floats import EPS, largest, norms, squares
@@ -18,19 +17,18 @@ from lsqlib.linear.rank import AMBIGUOUS, RANK_CUT
 LEAST_LENGTH = 1e-100
 # A block of rows stays in the cache, and its sums round less.
 BLOCK_ROWS = 1024
-# From this size SciPy's BLAS starts threads, which would fight with NumPy's.
-THREADED_SIZE = 128
+# The RSS is a difference, so its error may be a hundred times that of theta.
+RSS_WEIGHT = 0.01
 
 
 class Attempt(NamedTuple):
-    """A fit, the columns' lengths, and each response's relative errors."""
+    """A fit, the columns' lengths, and each response's relative error."""
 
     theta: Array
     rank: int
     rss: Array
     lengths: Array
-    theta_error: Array
-    rss_error: Array
+    error: Array
 
 
 def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
@@ -62,7 +60,8 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
     gains = sensitivity.max() / largest(theta), condition / largest(scaled)
     error = EPS * (signal + condition * noise) * np.maximum(*gains)
     error += (EPS * condition**2) ** 2  # What one refinement leaves.
-    return Attempt(theta, len(F), rss, lengths, error, EPS * signal / noise)
+    error += RSS_WEIGHT * EPS * signal / noise
+    return Attempt(theta, len(F), rss, lengths, error)
 
 
 def wide(Phi: Array, Y: Array) -> Attempt:
@@ -93,17 +92,14 @@ def wide(Phi: Array, Y: Array) -> Attempt:
     size = norms(theta) + gain * np.sqrt(rss) + LEAST_LENGTH
     scaled = norms(lengths[:, None] * theta) / lengths.max()
     error = EPS * longest * gain * size / scaled
-    # With independent rows the RSS is exactly 0, and so is its error.
-    rss_error = EPS * norms(Y) / np.sqrt(rss) if null.size else rss
-    return Attempt(theta, F.shape[1], rss, lengths, error, rss_error)
+    if null.size:  # With independent rows the RSS is exactly 0.
+        error += RSS_WEIGHT * EPS * norms(Y) / np.sqrt(rss)
+    return Attempt(theta, F.shape[1], rss, lengths, error)
 
 
 def _inverse_factor(gram: Array) -> Array:
     """Return F with F F' = inverse(gram), by Cholesky, or NaN."""
     with suppress(np.linalg.LinAlgError):
         if gram.diagonal().min() > LEAST_LENGTH**2:
-            R = np.linalg.cholesky(gram).T
-            if len(R) >= THREADED_SIZE:
-                return np.linalg.inv(R)
-            return scipy.linalg.lapack.dtrtri(R)[0]  # Inverts a triangle.
+            return np.linalg.inv(np.linalg.cholesky(gram).T)
     return np.full_like(gram, np.nan)

@@ -23,20 +23,23 @@ MOST_STEPS = 30
 class QR:
     """A = Q R, by Cholesky QR where that is enough, else by Householder's.
 
-    `inverse` is that of R. A step of refinement multiplies the error by
-    `rate` at most.
+    `inverse` is that of R. Q is formed only when it is used, since R alone
+    shows that A is singular.
     """
 
     def __init__(self, A: Array) -> None:
         self.A = A
         self.R, failed = scipy.linalg.lapack.dpotrf(A.T @ A)
         self.inverse, self.condition = invert(self.R)
-        if not failed and self.condition < CHOLESKY_CONDITION:
-            self.Q, self.rate = A @ self.inverse, EPS * self.condition**2
-        else:
-            self.Q, self.R = scipy.linalg.qr(A, mode="economic")
+        self.by_cholesky = not failed and self.condition < CHOLESKY_CONDITION
+        if not self.by_cholesky:
+            self.R = np.linalg.qr(A, mode="r")
             self.inverse, self.condition = invert(self.R)
-            self.rate = EPS * self.condition
+
+    @cached_property
+    def Q(self) -> Array:
+        A = self.A
+        return A @ self.inverse if self.by_cholesky else np.linalg.qr(A).Q
 
     @cached_property
     def slices(self) -> list[Array]:
@@ -48,6 +51,8 @@ class QR:
         A large residual makes it necessary to correct both together.
         """
         X, residual = self._solve(B, np.zeros((len(self.R), B.shape[1])))
+        # A step multiplies the error by this at most.
+        rate = EPS * self.condition ** (2 if self.by_cholesky else 1)
         previous = np.full(B.shape[1], np.inf)
         for _ in range(MOST_STEPS if X.size else 0):
             # In Björck's notation, f = B - residual - A X, g = -A' residual.
@@ -60,7 +65,7 @@ class QR:
             # when the steps no longer halve.
             change = largest(step) + self.condition * largest(residual_step)
             least = np.abs(np.vstack([X, residual])).min(axis=0)
-            settled = self.rate * change <= EPS * (least + EPS)
+            settled = rate * change <= EPS * (least + EPS)
             if (settled | (change > previous / 2)).all():
                 break
             previous = change

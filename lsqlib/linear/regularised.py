@@ -1,19 +1,18 @@
 """Ridge regression, at one penalty or along a path with leave-one-out."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, Indices
+from lsqlib._inputs import Array, Columns, Indices
 from lsqlib._limits import progress
 from lsqlib.linear import normal, spectral
 from lsqlib.linear.augmented import Augmented
 from lsqlib.linear.basis import MOST_ERROR
 from lsqlib.linear.rank import Cause, warn
-from lsqlib.linear.solver import Solution, solve
+from lsqlib.linear.solver import solve
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +45,7 @@ class RidgePath:
 
 
 def ridge(
-    Phi: ArrayLike,
-    y: ArrayLike,
-    lam: float,
-    *,
-    unpenalised: Iterable[int | str] | None = None,
+    Phi: ArrayLike, y: ArrayLike, lam: float, *, unpenalised: Columns = None
 ) -> RidgeFit:
     """Minimise ``|y - Phi theta|^2 / N + lam |theta|^2``.
 
@@ -97,13 +92,12 @@ def ridge(
     >>> ridge(Phi, y, 1.0, unpenalised=[0]).theta.round(4)
     array([0.5, 0.5])
     """
-    matrix, response = _inputs.problem(Phi, y)
-    N, d = matrix.shape
+    matrix, Y, shape = _inputs.problem(Phi, y)
     lam = float(_inputs.nonnegative(lam, "lam"))
-    free = _inputs.columns(unpenalised, "unpenalised", d, Phi)
-    fit = solve_ridge(matrix, response.reshape(N, -1), lam, free)
-    warn(fit.causes, Phi)
-    return RidgeFit(fit.theta.reshape(d, *response.shape[1:]))
+    free = _inputs.columns(unpenalised, "unpenalised", len(matrix.T), Phi)
+    theta, causes = solve_ridge(matrix, Y, lam, free)
+    warn(causes, Phi)
+    return RidgeFit(theta.reshape(-1, *shape))
 
 
 def ridge_path(
@@ -111,7 +105,7 @@ def ridge_path(
     y: ArrayLike,
     lams: ArrayLike,
     *,
-    unpenalised: Iterable[int | str] | None = None,
+    unpenalised: Columns = None,
 ) -> RidgePath:
     """Fit `ridge` at each penalty, with its leave-one-out error.
 
@@ -151,11 +145,10 @@ def ridge_path(
     >>> path.loo.round(4)
     array([0.7426, 0.933 ])
     """
-    matrix, response = _inputs.problem(Phi, y)
+    matrix, Y, shape = _inputs.problem(Phi, y)
     N, d = matrix.shape
     lams = _inputs.nonnegative(lams, "lams", (1,))
     free = _inputs.columns(unpenalised, "unpenalised", d, Phi)
-    Y = response.reshape(N, -1)
     causes = _diagnose(matrix, Y, free if lams.all() else np.arange(d))
     with np.errstate(all="ignore"), progress("ridge_path") as report:
         theta, loo, error = spectral.path(matrix, Y, lams, free)
@@ -167,39 +160,33 @@ def ridge_path(
             loo[i] = np.mean(errors**2, axis=0)
             causes = causes or careful.causes
     warn(causes, Phi)
-    if response.ndim == 1:
-        return RidgePath(theta[:, :, 0], loo[:, 0])
-    return RidgePath(theta, loo)
+    return RidgePath(theta.reshape(-1, d, *shape), loo.reshape(-1, *shape))
 
 
 @np.errstate(all="ignore")
-def solve_ridge(Phi: Array, Y: Array, lam: float, free: Indices) -> Solution:
-    """Fit each column of Y, with no validation and no warnings."""
+def solve_ridge(Phi: Array, Y: Array, lam: float, free: Indices) -> tuple:
+    """Return theta for each column of Y, and the warnings, not yet issued."""
     N, d = Phi.shape
     if lam == 0:
-        return solve(Phi, Y)
+        fit, causes = solve(Phi, Y)
+        return fit.theta, causes
     if d <= N:
         penalty = np.full((d, 1), N * lam)
         penalty[free] = 0
-        theta, *_, error, _ = normal.tall(Phi, Y, penalty)
+        theta, *_, error = normal.tall(Phi, Y, penalty)
     else:
         (theta,), _, error = spectral.path(Phi, Y, np.array([lam]), free)
     causes = _diagnose(Phi, Y, free)
     if (error < MOST_ERROR).all():
-        return Solution(theta, causes)
+        return theta, causes
     careful = Augmented(Phi, lam**0.5 * N**0.5, free)
-    return Solution(careful.solve(Y)[0], causes or careful.causes)
+    return careful.solve(Y)[0], causes or careful.causes
 
 
 def _diagnose(Phi: Array, Y: Array, free: Indices) -> list[Cause]:
     """Return the warnings of a fit by the columns that bear no penalty."""
     whole = len(free) == Phi.shape[1]
     part = Phi if whole else Phi[:, free]
-    # A lone nonzero column, such as an intercept, has nothing to warn of.
-    if not part.size or (len(free) == 1 and part.any()):
-        return []
+    causes = solve(part, Y[:, :1])[1] if part.size else []
     prefix = "" if whole else "Among the unpenalised columns: "
-    return [
-        Cause(category, prefix + message, free[columns])
-        for category, message, columns in solve(part, Y[:, :1]).causes
-    ]
+    return [Cause(kind, prefix + text, free[j]) for kind, text, j in causes]

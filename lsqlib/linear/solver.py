@@ -1,28 +1,18 @@
 """Least squares: the fast route if it is accurate, else the careful one."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
 from lsqlib._inputs import Array
-from lsqlib.linear import normal
+from lsqlib.linear import normal, rank
 from lsqlib.linear.basis import Basis
 from lsqlib.linear.floats import squares
-from lsqlib.linear.rank import (
-    DEPENDENT,
-    Cause,
-    RankWarning,
-    scale_causes,
-    warn,
-)
 
-# The fast route is trusted below these relative errors. The first is the 13
-# digits that `least_squares` promises. The RSS is a difference, and so is
-# allowed to lose two more.
-THETA_ERROR, RSS_ERROR = 1e-13, 1e-11
+THETA_ERROR = 1e-13  # The 13 digits that `least_squares` promises.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +31,7 @@ class Fit:
 
     theta: Array
     rank: int
-    rss: float | Array
-
-
-class Solution(NamedTuple):
-    """A fit with theta (d, k), and its warnings, not yet issued.
-
-    Ridge leaves out the rank and the RSS (k,).
-    """
-
-    theta: Array
-    causes: list[Cause]
-    rank: int = 0
-    rss: Array = np.empty(0)
+    rss: Any
 
 
 def least_squares(Phi: ArrayLike, y: ArrayLike) -> Fit:
@@ -115,29 +93,25 @@ def least_squares(Phi: ArrayLike, y: ArrayLike) -> Fit:
     >>> least_squares([[3, 4]], [25]).theta.round(10)
     array([3., 4.])
     """
-    matrix, response = _inputs.problem(Phi, y)
-    fit = solve(matrix, response.reshape(len(matrix), -1))
-    warn(fit.causes, Phi)
-    if response.ndim == 1:
-        return Fit(fit.theta[:, 0], fit.rank, float(fit.rss[0]))
-    return Fit(fit.theta, fit.rank, fit.rss)
+    matrix, Y, several = _inputs.problem(Phi, y)
+    fit, causes = solve(matrix, Y)
+    rank.warn(causes, Phi)
+    return fit if several else Fit(fit.theta[:, 0], fit.rank, fit.rss.item())
 
 
 @np.errstate(all="ignore")
-def solve(Phi: Array, Y: Array) -> Solution:
-    """Fit each column of Y, with no validation and no warnings."""
-    N, d = Phi.shape
+def solve(Phi: Array, Y: Array) -> tuple[Fit, list[rank.Cause]]:
+    """Fit each column of Y, and return the warnings without issuing them."""
+    (N, d), causes = Phi.shape, []
     fast = normal.tall if d <= N else normal.wide
-    theta, r, rss, lengths, theta_error, rss_error = fast(Phi, Y)
+    theta, r, rss, lengths, error = fast(Phi, Y)
     # An error of NaN fails the comparison, so that response is redone too.
-    redo = ~((theta_error < THETA_ERROR) & (rss_error < RSS_ERROR))
-    causes = []
-    if redo.any():
+    if (redo := ~(error < THETA_ERROR)).any():
         basis = Basis(Phi)
         theta[:, redo], residual = basis.solve(Y[:, redo])
         rss[redo] = squares(residual)
         r, lengths, causes = len(basis.chosen), basis.lengths, basis.causes
     elif r < min(N, d):  # Dependent rows, which `normal.wide` can fit.
-        message = DEPENDENT.format(r, N)
-        causes = [Cause(RankWarning, message, np.arange(d))]
-    return Solution(theta, causes + scale_causes(lengths), r, rss)
+        message = rank.DEPENDENT.format(r, N)
+        causes = [rank.Cause(rank.RankWarning, message, np.arange(d))]
+    return Fit(theta, r, rss), causes + rank.scale_causes(lengths)

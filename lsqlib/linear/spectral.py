@@ -103,7 +103,7 @@ def _theta_error(
     """Bound theta's relative error / EPS, as given and on unit columns."""
     top_damping, condition = _sensitivity(svd, damping)
     size = _lengths(theta)
-    scaled_size = np.einsum("mkj,mkj,j->mk", theta, theta, lengths**2) ** 0.5
+    scaled_size = np.sqrt(theta**2 @ lengths**2)
     # To first order, rounding in X acts like this change in y.
     change = condition * (norms(Y) + scaled_size)
     # A Gram matrix, or the null space of a wide X, also rotates theta.

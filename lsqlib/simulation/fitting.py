@@ -37,6 +37,7 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
     # Our own estimators take many responses, and never change their data.
     ours = function in (least_squares, ridge, best_subset)
 
+    @np.errstate(all="ignore")  # The results are checked instead.
     def fit_in_bulk(chunk: Chunk) -> tuple[Chunk, list[int]]:
         """Take the shortcut, on any thread, and list the trials it leaves."""
         if shortcut is None:

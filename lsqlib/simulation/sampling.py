@@ -9,10 +9,8 @@ change to any of them would change every simulation that anyone has stored.
 """
 
 import math
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,14 +19,12 @@ from lsqlib import _inputs
 from lsqlib._inputs import Array, Seed
 from lsqlib._limits import require_memory
 from lsqlib.linear import Cause
-from lsqlib.noise import Law, gaussian, is_ready_made
+from lsqlib.noise import Law, is_ready_made
 from lsqlib.simulation.designs import Design, FixedDesign, RandomDesign, times
 from lsqlib.simulation.promises import check_noise, check_rows
-from lsqlib.simulation.threads import thread_count, thread_pool
+from lsqlib.simulation.threads import in_threads, thread_count
 
 CHUNK_NUMBERS = 2**18  # Two megabytes, which stay in the processor's cache.
-
-Result = TypeVar("Result")
 
 
 class Chunk(NamedTuple):
@@ -56,10 +52,8 @@ class Experiment:
         noise: Law,
     ) -> None:
         if not isinstance(design, Design):
-            raise TypeError(
-                "design must be a FixedDesign, GaussianDesign or "
-                f"RandomDesign, got {type(design).__name__}"
-            )
+            need = "must be a FixedDesign, GaussianDesign or RandomDesign"
+            raise TypeError(f"design {need}, got {type(design).__name__}")
         self.design, N, d = design, design.N, design.d
         self.theta_star = _inputs.shaped(theta_star, "theta_star", (d,)).copy()
         self.sigma = np.float64(_inputs.nonnegative(sigma, "sigma").item())
@@ -67,17 +61,17 @@ class Experiment:
         self.noise = _inputs.function(noise, "noise")
         # These 128 bits and a chunk's number seed that chunk's stream.
         self.entropy = _inputs.generator(rng).integers(2**32, size=4).tolist()
-        numbers = N + d if isinstance(design, FixedDesign) else N * (d + 1)
-        self.chunk_trials = min(max(CHUNK_NUMBERS // numbers, 1), self.trials)
-        self.chunks = math.ceil(self.trials / self.chunk_trials)
-        self.threads = thread_count(self.chunks)
-        # How many numbers the buffers of `map` hold.
-        self.scratch = (self.threads + 1) * self.chunk_trials * numbers
+        self.numbers = (
+            N + d if isinstance(design, FixedDesign) else N * (d + 1)
+        )
+        self.chunk_trials = max(CHUNK_NUMBERS // self.numbers, 1)
         self.shortfalls: list[Cause] = []  # Warnings for the caller.
 
     def allocate(self, *shapes: tuple[int, ...]) -> list[Array]:
         """Return arrays with a row for each trial, unless they cannot fit."""
-        numbers = self.trials * sum(map(math.prod, shapes)) + self.scratch
+        # Two chunks wait for each thread, and one trial may be a large chunk.
+        scratch = min(self.trials, 2 * thread_count() + 1) * self.numbers
+        numbers = self.trials * sum(map(math.prod, shapes)) + scratch
         N, d = self.design.N, self.design.d
         require_memory(numbers, f"trials={self.trials:,} at N={N}, d={d}")
         return [np.empty((self.trials, *shape)) for shape in shapes]
@@ -101,62 +95,36 @@ class Experiment:
         error = times(theta - self.theta_star, self.design._root)
         return np.vecdot(error, error)
 
-    def map(self, work: Callable[[Chunk], Result]) -> Iterator[Result]:
-        """Yield `work(chunk)` for each chunk in order, computed on threads.
+    def map(self, work: Callable[[Chunk], Any]) -> Iterator[Any]:
+        """Yield `work(chunk)` for each chunk in order, computed on threads."""
+        starts = range(0, self.trials, self.chunk_trials)
+        if isinstance(self.design, RandomDesign) or not is_ready_made(
+            self.noise
+        ):
+            # A caller's own functions may not be safe on other threads.
+            return in_threads(work, map(self._draw, starts))
+        return in_threads(lambda start: work(self._draw(start)), starts)
 
-        Fresh memory is slow to touch, so the chunks take turns in a few
-        buffers. A chunk stays intact until the next result is asked for.
-        """
-        size, N = self.chunk_trials, self.design.N
-        d = 0 if isinstance(self.design, FixedDesign) else self.design.d
-        buffers = [
-            (np.empty((size, N, d)), np.empty((size, N)))
-            for _ in range(self.threads + 1)
-        ]
-        # A caller's own functions may not be safe to call from other threads.
-        sampled = isinstance(self.design, RandomDesign)
-        draw_here = sampled or not is_ready_made(self.noise)
-
-        def draw(index: int) -> Chunk:
-            return self._draw(index, *buffers[index % len(buffers)])
-
-        def task(index: int, drawn: Chunk | None) -> Result:
-            with np.errstate(all="ignore"):  # The results are checked instead.
-                return work(drawn or draw(index))
-
-        if self.threads == 1:
-            yield from (task(i, draw(i)) for i in range(self.chunks))
-            return
-        running: deque[Future[Result]] = deque()
-        with thread_pool(self.threads) as pool:
-            for index in range(self.chunks):
-                drawn = draw(index) if draw_here else None
-                running.append(pool.submit(task, index, drawn))
-                if len(running) == len(buffers):
-                    yield running.popleft().result()
-            yield from (future.result() for future in running)
-
-    def _draw(self, index: int, rows: Array, noise: Array) -> Chunk:
-        """Fill the buffers from this chunk's stream: rows, and then noise."""
-        seed = np.random.SeedSequence(self.entropy, spawn_key=(index,))
+    def _draw(self, start: int) -> Chunk:
+        """Draw from this chunk's own stream: the rows, and then the noise."""
+        design, key = self.design, (start // self.chunk_trials,)
+        seed = np.random.SeedSequence(self.entropy, spawn_key=key)
         rng = np.random.Generator(np.random.SFC64(seed))
-        start = index * self.chunk_trials
-        rows, noise = rows[: self.trials - start], noise[: self.trials - start]
-        if isinstance(self.design, RandomDesign):
-            flat = rows.reshape(-1, self.design.d)
-            name = f"the result of sample(rng, {len(flat)})"
-            given = self.design.sample(rng, len(flat))
-            flat[:] = _inputs.shaped(given, name, flat.shape)
-            if index == 0:
-                self.shortfalls += check_rows(flat, self.design.Sigma)
+        shape = min(self.chunk_trials, self.trials - start), design.N
+        n, d = math.prod(shape), design.d
+        if isinstance(design, RandomDesign):
+            name = f"the result of sample(rng, {n})"
+            rows = _inputs.shaped(design.sample(rng, n), name, (n, d)).copy()
+            if start == 0:
+                self.shortfalls += check_rows(rows, design.Sigma)
         else:
-            rng.standard_normal(out=rows)
-        if self.noise is gaussian:
-            rng.standard_normal(out=noise)
-        else:
-            name = f"the result of noise(rng, {noise.shape})"
-            given = self.noise(rng, noise.shape)
-            noise[:] = _inputs.shaped(given, name, noise.shape)
-        if index == 0 and not is_ready_made(self.noise):
-            self.shortfalls += check_noise(noise)
-        return Chunk(slice(start, start + len(noise)), rows, noise)
+            d = 0 if isinstance(design, FixedDesign) else d
+            rows = rng.standard_normal((n, d))
+        noise: Any = self.noise(rng, shape)
+        if not is_ready_made(self.noise):
+            name = f"the result of noise(rng, {shape})"
+            noise = _inputs.shaped(noise, name, shape).copy()
+            if start == 0:
+                self.shortfalls += check_noise(noise)
+        trials = slice(start, start + len(noise))
+        return Chunk(trials, rows.reshape(*shape, d), noise)

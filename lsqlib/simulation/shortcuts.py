@@ -8,8 +8,7 @@ import scipy
 
 from lsqlib import _inputs
 from lsqlib._inputs import Array, Indices
-from lsqlib.linear import solve_ridge, warn
-from lsqlib.linear import batched
+from lsqlib.linear import batched, solve_ridge, warn
 from lsqlib.simulation.designs import FixedDesign, GaussianDesign, times
 from lsqlib.simulation.sampling import Chunk, Experiment
 
@@ -66,7 +65,7 @@ def _linear_map(
         return None  # The identity has more columns than there are trials.
     Q, R = np.linalg.qr(design.Phi)
     theta_star, sigma = experiment.theta_star, experiment.sigma
-    H = solve_ridge(R, np.eye(len(R)), lam * len(Q) / len(R), free).theta
+    H = solve_ridge(R, np.eye(len(R)), lam * len(Q) / len(R), free)[0]
     mean_theta = H @ (R @ theta_star)
     # About the condition number of Phi, with its columns scaled alike.
     kappa = np.linalg.norm(abs(R).max(axis=0)[:, None] * H)
@@ -75,7 +74,7 @@ def _linear_map(
     # Any response brings out the warnings, and one that looks like noise is
     # the quickest to fit.
     y = np.cos(np.arange(len(Q)) ** 2)[:, None]
-    causes = solve_ridge(design.Phi, y, lam, free).causes
+    causes = solve_ridge(design.Phi, y, lam, free)[1]
     warn(causes, design._given)
 
     def fit(chunk: Chunk) -> Fits:

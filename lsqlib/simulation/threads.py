@@ -2,10 +2,12 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -16,22 +18,27 @@ _controller = cache(ThreadpoolController)  # It takes milliseconds to make.
 _blas_lock = threading.Lock()
 
 
-def thread_count(tasks: int) -> int:
-    """Return how many threads to use: at most one for each core or task."""
+def thread_count() -> int:
     allowed = getattr(os, "sched_getaffinity", None)  # Only Linux has it.
     cores = len(allowed(0)) if allowed else os.cpu_count() or 1
-    return min(cores, MOST_THREADS, tasks)
+    return min(cores, MOST_THREADS)
 
 
-@contextmanager
-def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
-    """Yield a pool, and hold BLAS to one thread while it is open.
+def in_threads(work: Callable[[Any], Any], items: Iterable) -> Iterator:
+    """Yield `work(item)` in order, taking items only a little ahead of need.
 
-    That limit applies to the whole process. When calls overlap, only the first
-    sets and lifts it: a later one would take 1 for the value to restore.
+    BLAS is held to one thread meanwhile, in the whole process. When calls
+    overlap, only the first sets and lifts that limit: a later one would take 1
+    for the value to restore.
     """
+    threads, running = thread_count(), deque[Any]()
     with ExitStack() as stack:
         if _blas_lock.acquire(blocking=False):
             stack.callback(_blas_lock.release)
             stack.enter_context(_controller().limit(limits=1, user_api="blas"))
-        yield stack.enter_context(ThreadPoolExecutor(threads))
+        pool = stack.enter_context(ThreadPoolExecutor(threads))
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)

@@ -1,14 +1,14 @@
 """Exact best-subset selection."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, Indices
+from lsqlib._inputs import Array, Columns, Indices
 from lsqlib._limits import progress
 from lsqlib.linear import Cause, RankWarning, batched, solve, warn
 from lsqlib.linear.floats import squares
@@ -47,7 +47,7 @@ def best_subset(
     y: ArrayLike,
     size: int,
     *,
-    always: Iterable[int | str] | None = None,
+    always: Columns = None,
     budget: float = BUDGET,
 ) -> SubsetFit:
     """Find the ``size`` columns whose least-squares fit has the least RSS.
@@ -121,7 +121,7 @@ def best_subsets(
     y: ArrayLike,
     max_size: int,
     *,
-    always: Iterable[int | str] | None = None,
+    always: Columns = None,
     budget: float = BUDGET,
 ) -> list[SubsetFit]:
     """Find the best subset of each size from 0 to ``max_size`` in one search.
@@ -150,12 +150,12 @@ def _best(
     Phi: ArrayLike,
     y: ArrayLike,
     size: int,
-    always: Iterable[int | str] | None,
+    always: Columns,
     limit: float,
     smaller_too: bool,
 ) -> list[SubsetFit]:
-    matrix, response = _inputs.problem(Phi, y)
-    (N, d), Y = matrix.shape, response.reshape(len(matrix), -1)
+    matrix, Y, several = _inputs.problem(Phi, y)
+    N, d = matrix.shape
     kept = _inputs.columns(always, "always", d, Phi)
     name = "max_size" if smaller_too else "size"
     size = _inputs.integer(size, name, 0, d - len(kept))
@@ -165,7 +165,7 @@ def _best(
     with progress("subset search, budget used") as report:
         budget = Budget(limit, report)
         budget.spend(qr_cost(N, d))
-        causes = solve(matrix, Y[:, :1]).causes
+        causes = solve(matrix, Y[:, :1])[1]
         if causes and causes[0].category is RankWarning:
             budget.dependent = _inputs.name_columns(causes[0].columns, Phi)
         problem = Problem(matrix, Y, kept)
@@ -173,7 +173,7 @@ def _best(
         for support in _search(problem, kept, sizes, budget):
             theta, rss, more = _fit(matrix, Y, problem.Q, support, budget)
             fits.append(SubsetFit(support, theta, rss))
-            if response.ndim == 1:
+            if not several:
                 fits[-1] = SubsetFit(support[0], theta[:, 0], rss.item())
             causes = causes or more
     warn(causes, Phi, stacklevel=4)
@@ -182,7 +182,7 @@ def _best(
 
 def _search(
     problem: Problem, always: Indices, sizes: list[int], budget: Budget
-) -> Iterable[Indices]:
+) -> Iterator[Indices]:
     """Yield the supports of each size, found by the cheaper method."""
     rows, p, k = len(problem.Q.T), len(problem.columns), len(problem.responses)
     useful, top = [min(size, p) for size in sizes], min(max(sizes), p)
@@ -221,9 +221,7 @@ def _fit(
     for group in sharing.values():
         S = support[group[0]]
         budget.spend(qr_cost(len(Phi), s + len(group)))
-        fit = solve(Phi[:, S], Y[:, group])
+        fit, more = solve(Phi[:, S], Y[:, group])
         theta[S[:, None], group], rss[group] = fit.theta, fit.rss
-        causes = causes or [
-            c._replace(columns=S[c.columns]) for c in fit.causes
-        ]
+        causes = causes or [c._replace(columns=S[c.columns]) for c in more]
     return theta, rss, causes

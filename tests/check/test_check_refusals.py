@@ -25,7 +25,7 @@ KINDS = [
     (law, "samples"),
 ]
 NAN = "has NaN or a missing value"
-RIVAL = "wrong['a']"
+RIVAL = "in wrong['a'],"
 
 
 def refusal(call, *arguments, **options):
@@ -39,7 +39,7 @@ def test_bad_data_are_named_as_the_claims_or_a_rivals(call, name):
     assert refusal(call, [0, np.nan]) == f"{name} {NAN} at row 1"
     assert refusal(call, []) == f"{name} is empty: it has shape (0,)"
     message = refusal(call, DATA, wrong={"a": Rival([0, np.nan])})
-    assert message == f"the data of {RIVAL} {NAN} at row 1"
+    assert message == f"{RIVAL} {name} {NAN} at row 1"
 
 
 @pytest.mark.parametrize("call", [value, mean, probability, quantile])
@@ -48,7 +48,8 @@ def test_a_bad_value_is_named_as_the_claims_or_a_rivals(call, relation):
     assert refusal(call, DATA, **{relation: np.nan}) == f"{relation} {NAN}"
     for rival in np.inf, Rival(at_most=np.inf), Rival(DATA, equals=np.inf):
         message = refusal(call, DATA, **{relation: 1}, wrong={"a": rival})
-        assert message == f"{RIVAL} has an infinite value"
+        assert message.startswith(RIVAL)
+        assert message.endswith("has an infinite value")
 
 
 @pytest.mark.parametrize(("call", "name"), KINDS[2:])
@@ -63,15 +64,13 @@ def test_a_claim_about_a_number_is_a_number(call):
 
 
 def test_a_value_must_fit_the_shape_of_the_data():
-    misfit = "{} has shape (2,), which does not fit the shape {} that {} gives"
-    message = refusal(mean, DATA, equals=DATA)
-    assert message == misfit.format("equals", (), "samples")
-    message = refusal(value, [[1], [1]], equals=[1, 1])
-    assert message == misfit.format("equals", (2, 1), "observed")
+    misfit = "equals has shape (2,), but the data give shape"
+    assert refusal(mean, DATA, equals=DATA) == f"{misfit} ()"
+    assert refusal(value, [[1], [1]], equals=[1, 1]) == f"{misfit} (2, 1)"
     message = refusal(value, [1, 1, 1], equals=1, wrong={"a": DATA})
-    assert message == misfit.format(RIVAL, (3,), "observed")
+    assert message == f"{RIVAL} {misfit} (3,)"
     message = refusal(value, DATA, equals=DATA, wrong={"a": Rival([1, 2, 3])})
-    assert message == misfit.format("equals", (3,), f"the data of {RIVAL}")
+    assert message == f"{RIVAL} {misfit} (3,)"
 
 
 @pytest.mark.parametrize("samples", [1, [1], [[1, 2]]])
@@ -81,9 +80,9 @@ def test_a_mean_needs_two_trials(samples):
 
 
 def test_a_statement_has_exactly_one_relation():
-    assert refusal(mean, DATA) == "give one of equals, at_most and at_least"
-    only_one = "takes only one of equals, at_most, at_least"
-    assert refusal(mean, DATA, equals=1, at_most=1) == f"the claim {only_one}"
+    only_one = "give exactly one of equals, at_most and at_least"
+    assert refusal(mean, DATA) == only_one
+    assert refusal(mean, DATA, equals=1, at_most=1) == only_one
     wrong = {"a": Rival(at_most=1, at_least=0)}
     assert refusal(mean, DATA, equals=1, wrong=wrong) == f"{RIVAL} {only_one}"
 
@@ -93,7 +92,7 @@ def test_rivals_come_as_a_dict_and_differ_from_the_claim():
     assert message == "wrong must be a dict from names to rivals"
     for rival in None, Rival():
         message = refusal(value, 1, equals=1, wrong={"a": rival})
-        assert message == f"{RIVAL} has neither data nor a value of its own"
+        assert message.startswith(f"{RIVAL} give exactly one of")
 
 
 def test_a_label_is_text_and_a_scale_is_not_negative():
@@ -112,12 +111,12 @@ def test_events_are_booleans(events):
     [("equals", 1.1), ("equals", -0.1), ("at_least", 1.1), ("at_most", -0.1)],
 )
 def test_an_impossible_probability_is_refused(relation, chance):
-    impossible = f"a probability must lie in [0, 1], but {{}} is {chance}"
+    impossible = f"{relation} must lie in [0, 1], got {chance}"
     claim = {relation: chance}
-    assert refusal(probability, DATA, **claim) == impossible.format(relation)
+    assert refusal(probability, DATA, **claim) == impossible
     wrong = {"a": Rival(**claim)}
     message = refusal(probability, DATA, equals=0.5, wrong=wrong)
-    assert message == impossible.format(RIVAL)
+    assert message == f"{RIVAL} {impossible}"
 
 
 @pytest.mark.parametrize(
@@ -130,10 +129,9 @@ def test_a_level_lies_strictly_between_0_and_1(level, need):
 
 def test_a_law_is_given_as_a_function():
     assert refusal(law, DATA, cdf=3) == "cdf must be a function, got 3"
-    message = refusal(law, DATA, wrong={"a": 3})
-    assert message == f"{RIVAL} must be a function, got 3"
-    message = refusal(law, DATA, wrong={"a": Rival(at_most=stats.norm.cdf)})
-    assert message == f"{RIVAL} must give its cdf as equals"
+    for rival in 3, Rival(at_most=stats.norm.cdf):
+        message = refusal(law, DATA, wrong={"a": rival})
+        assert message.startswith(f"{RIVAL} the cdf must be a function")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import numpy as np
 
 from lsqlib import check
 from lsqlib.check import claims
-from lsqlib.check.verdict import RELATIONS
+from lsqlib.check.finding import RELATIONS
 from tools.planted.formula import Formula
 
 # A formula may stand on the right of these in a check's data. With a sign of
@@ -59,11 +59,9 @@ class Claim:
         return False
 
     def with_rival(self, rival: Any) -> "Claim":
-        own = claims._Case(self.data, self.relation, self.target, "", "")
-        case = claims._rival_case("the rival", rival, own)
-        return replace(
-            self, data=case.data, relation=case.relation, target=case.target
-        )
+        own = self.data, self.relation, self.target
+        data, relation, target = claims.complete(rival, *own)
+        return replace(self, data=data, relation=relation, target=target)
 
 
 Mutants = Iterator[tuple[str, Callable[[], Claim | None]]]
