@@ -8,12 +8,11 @@ import math
 
 import numpy as np
 import scipy
-from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array
+from lsqlib._inputs import Array, ArrayLike
 from lsqlib._limits import require_memory
-from lsqlib.linear.floats import EPS
+from lsqlib.linear import EPS
 
 __all__ = ["fourier", "polynomial", "radial", "with_bias"]
 

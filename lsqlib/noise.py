@@ -8,10 +8,9 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array
+from lsqlib._inputs import Array, ArrayLike
 
 __all__ = ["gaussian", "laplace", "signs", "spiky", "uniform"]
 

@@ -6,10 +6,8 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from lsqlib import _inputs
-from lsqlib._inputs import Array
+from lsqlib._inputs import Array, ArrayLike
 from lsqlib.check import evidence
 from lsqlib.check.finding import RELATIONS, Finding
 from lsqlib.check.outcomes import Failed, Inconclusive

@@ -58,13 +58,13 @@ class Cause(NamedTuple):
 
 
 # While `simulate` sets this, it collects the first warning of each kind.
-HELD: ContextVar[dict | None] = ContextVar("HELD", default=None)
+HELD: ContextVar[dict] = ContextVar("HELD")
 
 
 def warn(causes: list[Cause], Phi: object, stacklevel: int = 3) -> None:
     """Issue the warnings, with the names of the columns if Phi has any."""
     for cause in causes:
-        if (held := HELD.get()) is not None:
+        if (held := HELD.get(None)) is not None:
             held.setdefault(cause.category, cause)
         else:
             message = cause.message.format(name_columns(cause.columns, Phi))

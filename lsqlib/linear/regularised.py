@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, Columns, Indices
+from lsqlib._inputs import Array, ArrayLike, Columns, Indices
 from lsqlib._limits import progress
 from lsqlib.linear import normal, spectral
 from lsqlib.linear.augmented import Augmented

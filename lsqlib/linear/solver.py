@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array
+from lsqlib._inputs import Array, ArrayLike
 from lsqlib.linear import normal, rank
 from lsqlib.linear.basis import Basis
 from lsqlib.linear.floats import squares

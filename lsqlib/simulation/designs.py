@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array
+from lsqlib._inputs import Array, ArrayLike
 
 Sampler = Callable[[np.random.Generator, int], ArrayLike]
 

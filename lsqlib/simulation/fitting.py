@@ -10,9 +10,7 @@ import numpy as np
 from lsqlib import _inputs
 from lsqlib._inputs import Array
 from lsqlib._limits import progress
-from lsqlib.linear import least_squares, ridge
-from lsqlib.linear.floats import squares
-from lsqlib.simulation.designs import FixedDesign
+from lsqlib.linear import least_squares, ridge, squares
 from lsqlib.simulation.sampling import Chunk, Experiment
 from lsqlib.simulation.shortcuts import ridge_shortcut
 from lsqlib.subsets.budget import BudgetExceeded
@@ -23,42 +21,38 @@ Estimator = Callable[..., Any]
 
 def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
     """Return theta_hat, the excess risk and the RSS of every trial."""
-    design = experiment.design
+    design, shortcut = experiment.design, None
     theta_hat, excess_risk, rss = experiment.allocate((design.d,), (), ())
-    # Look inside a partial, to see whether it wraps one of our estimators.
-    function, keywords, shortcut = estimator, {}, None
-    if type(estimator) is partial and not estimator.args:
-        function, keywords = estimator.func, estimator.keywords
+    call = estimator if isinstance(estimator, partial) else partial(estimator)
+    ours = call.func in (least_squares, ridge, best_subset)
     # With any other keywords, the estimator itself gets to refuse them.
-    if function is least_squares and not keywords:
+    if call.func is least_squares and not call.keywords:
         shortcut = ridge_shortcut(experiment, lam=0)
-    elif function is ridge and set(keywords) - {"unpenalised"} == {"lam"}:
-        shortcut = ridge_shortcut(experiment, **keywords)
-    # Our own estimators take many responses, and never change their data.
-    ours = function in (least_squares, ridge, best_subset)
+    if call.func is ridge and set(call.keywords) - {"unpenalised"} == {"lam"}:
+        shortcut = ridge_shortcut(experiment, **call.keywords)
 
-    @np.errstate(all="ignore")  # The results are checked instead.
-    def fit_in_bulk(chunk: Chunk) -> tuple[Chunk, list[int]]:
+    @np.errstate(all="ignore")  # `simulate` reports an overflow.
+    def fit_in_bulk(chunk: Chunk) -> tuple[Chunk, Any]:
         """Take the shortcut, on any thread, and list the trials it leaves."""
-        if shortcut is None:
-            return chunk, list(range(len(chunk.noise)))
-        at = chunk.trials
-        theta_hat[at], excess_risk[at], rss[at], trusted = shortcut(chunk)
-        return chunk, np.flatnonzero(np.logical_not(trusted)).tolist()
+        at, trusted = chunk.trials, np.full(len(chunk.noise), False)
+        if shortcut:
+            theta_hat[at], excess_risk[at], rss[at], trusted = shortcut(chunk)
+        return chunk, np.flatnonzero(np.logical_not(trusted))
 
     def fit_alone(Phi: Array, y: Array) -> tuple[Array, Array]:
         """Call the estimator, and return theta and the RSS."""
         if not ours:
             theta = _theta_in(estimator(Phi.copy(), y.copy()), design.d)
             return theta, squares(y - Phi @ theta)
-        # A fixed design's own frame has the names that keywords may use.
+        # Ours never change their data. A fixed design's own frame has the
+        # names that their keywords may use.
         fit = estimator(getattr(design, "_given", Phi), y)
         return fit.theta.T, getattr(fit, "rss", squares(y - Phi @ fit.theta))
 
-    def finish(chunk: Chunk, left: list[int]) -> None:
+    def finish(chunk: Chunk, left: Any) -> None:
         """Give the trials that are left to the estimator itself."""
         at, (Phi, _, y) = chunk.trials, experiment.data(chunk)
-        if ours and isinstance(design, FixedDesign):
+        if ours and experiment.fixed:
             # One call takes all the responses, unless that exceeds a budget,
             # which is meant for one trial.
             with suppress(BudgetExceeded):
@@ -71,7 +65,7 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
 
     with progress("simulate") as report:
         for chunk, left in experiment.map(fit_in_bulk):
-            if left:
+            if len(left):
                 finish(chunk, left)
             report(chunk.trials.stop / len(rss))
     return [theta_hat, excess_risk, rss]
@@ -81,8 +75,6 @@ def _theta_in(fit: Any, d: int) -> Array:
     """Return the theta in what a caller's own estimator has returned."""
     theta = getattr(fit, "theta", fit)
     if isinstance(theta, tuple) and any(map(np.iterable, theta)):
-        raise TypeError(
-            "estimator must return theta alone, not a tuple. Pick theta out "
-            "of it, as in lambda Phi, y: np.linalg.lstsq(Phi, y)[0]."
-        )
+        hint = "as in lambda Phi, y: np.linalg.lstsq(Phi, y)[0]"
+        raise TypeError(f"estimator must return theta, not a tuple, {hint}")
     return _inputs.shaped(theta, "the theta that estimator returns", (d,))

@@ -10,8 +10,7 @@ import numpy as np
 import scipy
 
 from lsqlib._inputs import Array
-from lsqlib.linear import Cause
-from lsqlib.linear.floats import EPS, squares
+from lsqlib.linear import EPS, Cause, squares
 
 FALSE_ALARM = 1e-9  # The chance that one test rejects a promise that is kept.
 # Sigma may have been rounded, or estimated from a large sample.

@@ -4,12 +4,11 @@ from contextvars import copy_context
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, Seed
+from lsqlib._inputs import Array, ArrayLike, Seed
 from lsqlib._limits import progress
-from lsqlib.linear import HELD, Cause, least_squares, warn
+from lsqlib.linear import HELD, least_squares, warn
 from lsqlib.noise import Law, gaussian
 from lsqlib.simulation.designs import Design, FixedDesign
 from lsqlib.simulation.fitting import Estimator, fit_all
@@ -217,16 +216,13 @@ def simulate(
     experiment = Experiment(design, theta_star, sigma, trials, rng, noise)
     # The filters of `warnings` belong to the whole process, and other threads
     # may be using them. So our warnings are held back for this call alone.
-    held: dict[type[Warning], Cause] = {}
     context = copy_context()
-    context.run(HELD.set, held)
+    context.run(HELD.set, {})
     runs = Runs(*context.run(fit_all, experiment, estimator))
     if not np.isfinite([runs.excess_risk.max(), runs.rss.max()]).all():
-        raise ValueError(
-            "the excess risk or the RSS overflows: theta_star, sigma or an "
-            "estimate is too large"
-        )
+        cause = "theta_star, sigma or an estimate is too large"
+        raise ValueError(f"the excess risk or the RSS overflows: {cause}")
     if isinstance(design, FixedDesign):
-        warn(list(held.values()), design._given)
+        warn(list(context[HELD].values()), design._given)
     warn(experiment.shortfalls, None)
     return runs

@@ -13,12 +13,11 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, Seed
+from lsqlib._inputs import Array, ArrayLike, Seed
 from lsqlib._limits import require_memory
-from lsqlib.linear import Cause
+from lsqlib.linear import Cause, squares
 from lsqlib.noise import Law, is_ready_made
 from lsqlib.simulation.designs import Design, FixedDesign, RandomDesign, times
 from lsqlib.simulation.promises import check_noise, check_rows
@@ -61,9 +60,8 @@ class Experiment:
         self.noise = _inputs.function(noise, "noise")
         # These 128 bits and a chunk's number seed that chunk's stream.
         self.entropy = _inputs.generator(rng).integers(2**32, size=4).tolist()
-        self.numbers = (
-            N + d if isinstance(design, FixedDesign) else N * (d + 1)
-        )
+        self.fixed = isinstance(design, FixedDesign)
+        self.numbers = N + d if self.fixed else N * (d + 1)  # For each trial.
         self.chunk_trials = max(CHUNK_NUMBERS // self.numbers, 1)
         self.shortfalls: list[Cause] = []  # Warnings for the caller.
 
@@ -89,18 +87,15 @@ class Experiment:
             raise ValueError("y overflows: theta_star or sigma is too large")
         return np.broadcast_to(Phi, (len(y), design.N, design.d)), eps, y
 
-    @np.errstate(all="ignore")  # `simulate` reports an overflow.
     def excess(self, theta: Array) -> Array:
         """Return the excess risk of each row of theta."""
-        error = times(theta - self.theta_star, self.design._root)
-        return np.vecdot(error, error)
+        return squares(times(theta - self.theta_star, self.design._root).T)
 
     def map(self, work: Callable[[Chunk], Any]) -> Iterator[Any]:
         """Yield `work(chunk)` for each chunk in order, computed on threads."""
         starts = range(0, self.trials, self.chunk_trials)
-        if isinstance(self.design, RandomDesign) or not is_ready_made(
-            self.noise
-        ):
+        sampled = isinstance(self.design, RandomDesign)
+        if sampled or not is_ready_made(self.noise):
             # A caller's own functions may not be safe on other threads.
             return in_threads(work, map(self._draw, starts))
         return in_threads(lambda start: work(self._draw(start)), starts)
@@ -111,14 +106,13 @@ class Experiment:
         seed = np.random.SeedSequence(self.entropy, spawn_key=key)
         rng = np.random.Generator(np.random.SFC64(seed))
         shape = min(self.chunk_trials, self.trials - start), design.N
-        n, d = math.prod(shape), design.d
+        n, d = math.prod(shape), 0 if self.fixed else design.d
         if isinstance(design, RandomDesign):
             name = f"the result of sample(rng, {n})"
             rows = _inputs.shaped(design.sample(rng, n), name, (n, d)).copy()
             if start == 0:
                 self.shortfalls += check_rows(rows, design.Sigma)
         else:
-            d = 0 if isinstance(design, FixedDesign) else d
             rows = rng.standard_normal((n, d))
         noise: Any = self.noise(rng, shape)
         if not is_ready_made(self.noise):

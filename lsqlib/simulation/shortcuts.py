@@ -9,12 +9,12 @@ import scipy
 from lsqlib import _inputs
 from lsqlib._inputs import Array, Indices
 from lsqlib.linear import batched, solve_ridge, warn
-from lsqlib.simulation.designs import FixedDesign, GaussianDesign, times
+from lsqlib.simulation.designs import GaussianDesign, times
 from lsqlib.simulation.sampling import Chunk, Experiment
 
 # For each trial: theta, the excess risk, the RSS, and whether to trust them.
-Fits = tuple[Array, Array, Array, batched.Mask | bool]
-Shortcut = Callable[[Chunk], Fits]
+Fits = tuple[Array, Array, Array, Any]
+Shortcut = Callable[[Chunk], Fits] | None  # None if no shortcut would pay.
 
 # The chance that a normal matrix has a singular value below t falls like
 # t**(N - d + 1). With this many more rows than columns it is negligible.
@@ -25,16 +25,15 @@ MOST_CONDITION = 1e6
 
 def ridge_shortcut(
     experiment: Experiment, lam: float, unpenalised: Any = None
-) -> Shortcut | None:
-    """Return a function that fits a chunk, or None if none would pay."""
+) -> Shortcut:
+    """Return a function that fits a chunk."""
     design, N, d = experiment.design, experiment.design.N, experiment.design.d
     lam = float(_inputs.nonnegative(lam, "lam"))
     given = getattr(design, "_given", None)
     free = _inputs.columns(unpenalised, "unpenalised", d, given)
-    if isinstance(design, FixedDesign):
-        return _linear_map(experiment, design, lam, free)
-    penalty = np.full(d, N * lam)
-    penalty[free] = 0
+    penalty = np.where(np.isin(range(d), free), 0, N * lam)
+    if experiment.fixed:
+        return _linear_map(experiment, lam, free)
     if isinstance(design, GaussianDesign) and not lam and d + SPARE_ROWS <= N:
         return _whitened(experiment)
     if lam and free.size and d > 4 * N:
@@ -43,8 +42,7 @@ def ridge_shortcut(
     def fit(chunk: Chunk) -> Fits:
         Phi, _, y = experiment.data(chunk)
         theta, trusted = batched.by_normal_equations(Phi, y, penalty)
-        if not lam:
-            left = ~trusted
+        if not lam and (left := ~trusted).any():
             theta[left], trusted[left] = batched.by_svd(Phi[left], y[left])
         residual = y - batched.times(Phi, theta)
         return theta, experiment.excess(theta), _squares(residual), trusted
@@ -53,14 +51,13 @@ def ridge_shortcut(
 
 
 @np.errstate(all="ignore")  # `simulate` reports an overflow.
-def _linear_map(
-    experiment: Experiment, design: FixedDesign, lam: float, free: Indices
-) -> Shortcut | None:
+def _linear_map(experiment: Experiment, lam: float, free: Indices) -> Shortcut:
     """Find once the matrix H with theta_hat = H Q'y, where Phi = Q R.
 
     The RSS is |Q'y - R theta|^2 plus a term without theta. So H comes from
     fitting R to the columns of the identity, at the same total penalty.
     """
+    design: Any = experiment.design
     if experiment.trials <= min(design.N, design.d):
         return None  # The identity has more columns than there are trials.
     Q, R = np.linalg.qr(design.Phi)

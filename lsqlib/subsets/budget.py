@@ -22,14 +22,9 @@ def step_cost(numbers: float, steps: float = 1) -> float:
     return steps * (STEP + 4 * numbers)
 
 
-def qr_cost(N: int, d: int) -> float:
-    """Price the reduction of an N by d matrix, or a fit by it."""
-    return STEP + min(N, d) * (N * d / 8 + min(N, d) ** 2 / 4)
-
-
 def svd_cost(rows: int, p: int) -> float:
-    """Price the bounds for one node with p free columns."""
-    return min(p, rows) * (p + rows) * (50 + min(p, rows) / 4) + 5 * p**2
+    """Price a factorisation of p columns, to reduce, bound or fit them."""
+    return 1e4 + min(p, rows) * (p * rows / 4 + 30 * (p + rows))
 
 
 def tree_cost(rows: int, p: int, size: int, responses: int) -> float:
@@ -54,30 +49,24 @@ def table_cost(rows: int, p: int, size: int, responses: int) -> float:
 
 @dataclass
 class Budget:
-    """The work allowed and spent. `dependent` names columns, or is empty."""
+    """The work allowed and spent. `cause` says what slows the search."""
 
     limit: float
     report: Callable[[float], None]
     spent: float = 0.0
-    dependent: str = ""
+    cause: str = ""
 
     def require(self, work: float, numbers_held: float = 0) -> None:
         """Give up now if this much more work, or memory, cannot fit."""
-        if numbers_held > MOST_NUMBERS:
-            limit = "1 GB of memory"
-        elif self.spent + work > self.limit:
+        too_large = numbers_held > MOST_NUMBERS
+        if too_large or self.spent + work > self.limit:
             limit = f"budget={self.limit:g}, which you may raise"
-        else:
-            return
-        cause = self.dependent and (
-            f"Phi has dependent {self.dependent}, which slow the search: if "
-            "they are a full set of dummies, drop one. "
-        )
-        raise BudgetExceeded(
-            f"no subset can be proven best within {limit}. {cause}Try a "
-            "smaller size, fewer columns or responses, or naming in `always` "
-            "the columns that you are sure of."
-        )
+            raise BudgetExceeded(
+                "no subset can be proven best within "
+                f"{'1 GB of memory' if too_large else limit}. {self.cause}Try "
+                "a smaller size, fewer columns or responses, or naming in "
+                "`always` the columns that you are sure of."
+            )
 
     def spend(self, work: float, numbers_held: float = 0) -> None:
         self.require(work, numbers_held)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.linalg import norm
 
 from lsqlib._inputs import Array, Indices, Mask
-from lsqlib.linear.floats import EPS
+from lsqlib.linear import EPS
 from lsqlib.subsets import gram_schmidt as gs
 from lsqlib.subsets.gram_schmidt import DATA, FREE, RESPONSE
 

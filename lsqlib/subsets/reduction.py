@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from lsqlib._inputs import Array, Indices, Mask
-from lsqlib.linear import RANK_CUT
-from lsqlib.linear.floats import EPS, normalise, norms
+from lsqlib.linear import EPS, RANK_CUT, normalise, norms
 from lsqlib.subsets import gram_schmidt as gs
 
 # No subset can fit the part of y outside all the columns. Keeping only this

@@ -8,7 +8,7 @@ matrix is a block of the one for all the columns.
 import numpy as np
 
 from lsqlib._inputs import Array, Mask
-from lsqlib.linear.floats import EPS
+from lsqlib.linear import EPS
 from lsqlib.subsets import gram_schmidt as gs
 from lsqlib.subsets.budget import Budget, step_cost
 from lsqlib.subsets.gram_schmidt import DATA, FREE, RESPONSE

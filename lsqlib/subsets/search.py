@@ -1,18 +1,16 @@
 """Exact best-subset selection."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, Columns, Indices
+from lsqlib._inputs import Array, ArrayLike, Columns, Indices
 from lsqlib._limits import progress
-from lsqlib.linear import Cause, RankWarning, batched, solve, warn
-from lsqlib.linear.floats import squares
-from lsqlib.subsets.budget import Budget, qr_cost, table_cost, tree_cost
+from lsqlib.linear import Cause, RankWarning, batched, solve, squares, warn
+from lsqlib.subsets.budget import Budget, svd_cost, table_cost, tree_cost
 from lsqlib.subsets.reduction import Problem
 from lsqlib.subsets.table import Table
 from lsqlib.subsets.tree import Tree
@@ -20,6 +18,7 @@ from lsqlib.subsets.tree import Tree
 BUDGET = 3e10  # About half a minute.
 # Below this share of y's sum of squares, an RSS has lost five digits or more.
 LEAST_RSS = 1e-10
+DUMMY_TRAP = "Phi has dependent {}: of a full set of dummies, drop one. "
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +112,7 @@ def best_subset(
     >>> fit.support, fit.theta.round(6), round(fit.rss, 6)
     (array([1, 2]), array([0., 3., 3.]), 2.0)
     """
-    return _best(Phi, y, size, always, budget, smaller_too=False)[0]
+    return _best(Phi, y, size, always, budget, "size")[0]
 
 
 def best_subsets(
@@ -143,62 +142,50 @@ def best_subsets(
     [0] 3.667
     [1 2] 2.0
     """
-    return _best(Phi, y, max_size, always, budget, smaller_too=True)
+    return _best(Phi, y, max_size, always, budget, "max_size")
 
 
 def _best(
-    Phi: ArrayLike,
-    y: ArrayLike,
-    size: int,
-    always: Columns,
-    limit: float,
-    smaller_too: bool,
+    Phi: Any, y: Any, size: int, always: Columns, limit: float, name: str
 ) -> list[SubsetFit]:
+    """Search one size, or all up to it if its argument is called max_size."""
     matrix, Y, several = _inputs.problem(Phi, y)
-    N, d = matrix.shape
-    kept = _inputs.columns(always, "always", d, Phi)
-    name = "max_size" if smaller_too else "size"
-    size = _inputs.integer(size, name, 0, d - len(kept))
-    sizes = list(range(size + 1)) if smaller_too else [size]
+    kept = _inputs.columns(always, "always", len(matrix.T), Phi)
+    size = _inputs.integer(size, name, 0, len(matrix.T) - len(kept))
+    sizes = range(0 if name == "max_size" else size, size + 1)
     if not (isinstance(limit, float) and limit == np.inf):
         limit = _inputs.positive(limit, "budget")
     with progress("subset search, budget used") as report:
         budget = Budget(limit, report)
-        budget.spend(qr_cost(N, d))
-        causes = solve(matrix, Y[:, :1])[1]
+        budget.spend(svd_cost(*matrix.shape))
+        causes, fits = solve(matrix, Y[:, :1])[1], []
         if causes and causes[0].category is RankWarning:
-            budget.dependent = _inputs.name_columns(causes[0].columns, Phi)
+            dependent = _inputs.name_columns(causes[0].columns, Phi)
+            budget.cause = DUMMY_TRAP.format(dependent)
         problem = Problem(matrix, Y, kept)
-        fits = []
-        for support in _search(problem, kept, sizes, budget):
-            theta, rss, more = _fit(matrix, Y, problem.Q, support, budget)
-            fits.append(SubsetFit(support, theta, rss))
-            if not several:
-                fits[-1] = SubsetFit(support[0], theta[:, 0], rss.item())
+        useful = [min(size, len(problem.columns)) for size in sizes]
+        best = _search(problem, useful, budget)
+        for size, s in zip(sizes, useful):
+            others = [np.append(kept, problem.spare[: size - s])] * len(Y.T)
+            S = np.sort(np.hstack([others, problem.labels[best[s]]]))
+            theta, rss, more = _fit(matrix, Y, problem.Q, S, budget)
+            first = S[0], theta[:, 0], float(rss[0])
+            fits.append(SubsetFit(*((S, theta, rss) if several else first)))
             causes = causes or more
     warn(causes, Phi, stacklevel=4)
     return fits
 
 
-def _search(
-    problem: Problem, always: Indices, sizes: list[int], budget: Budget
-) -> Iterator[Indices]:
-    """Yield the supports of each size, found by the cheaper method."""
-    rows, p, k = len(problem.Q.T), len(problem.columns), len(problem.responses)
-    useful, top = [min(size, p) for size in sizes], min(max(sizes), p)
-    by_table, by_tree = table_cost(rows, p, top, k), tree_cost(rows, p, top, k)
-    if by_table <= by_tree:
-        budget.spend(by_table)
-        best = Table(problem, top, budget).search(useful)
-    else:
-        budget.require(by_tree)
-        masks = [Tree(problem, i, useful, budget).search() for i in range(k)]
-        best = {
-            s: np.array([m[s].nonzero()[0] for m in masks]) for s in useful
-        }
-    for size, s in zip(sizes, useful):
-        others = np.tile(np.append(always, problem.spare[: size - s]), (k, 1))
-        yield np.sort(np.hstack([others, problem.labels[best[s]]]))
+def _search(problem: Problem, sizes: list[int], budget: Budget) -> dict:
+    """Map each size to the best subset for each response, the cheaper way."""
+    k = len(problem.responses)
+    shape = len(problem.Q.T), len(problem.columns), max(sizes), k
+    budget.require(min(table_cost(*shape), tree_cost(*shape)))
+    if table_cost(*shape) <= tree_cost(*shape):
+        budget.spend(table_cost(*shape))
+        return Table(problem, max(sizes), budget).search(sizes)
+    masks = [Tree(problem, i, sizes, budget).search() for i in range(k)]
+    return {s: np.array([m[s].nonzero()[0] for m in masks]) for s in sizes}
 
 
 @np.errstate(all="ignore")
@@ -220,7 +207,7 @@ def _fit(
         sharing[support[i].tobytes()].append(i)
     for group in sharing.values():
         S = support[group[0]]
-        budget.spend(qr_cost(len(Phi), s + len(group)))
+        budget.spend(svd_cost(len(Phi), s + len(group)))
         fit, more = solve(Phi[:, S], Y[:, group])
         theta[S[:, None], group], rss[group] = fit.theta, fit.rss
         causes = causes or [c._replace(columns=S[c.columns]) for c in more]

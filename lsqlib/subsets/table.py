@@ -40,8 +40,8 @@ class Table:
         # each level, and that of the products.
         growth = sum(gs.magnitude(unit).max() for unit in self.units)
         error = roundoff * (gs.magnitude(Y) + growth * length)
-        products = 3 * np.finfo(dtype).eps * len(Y.T) * len(units) ** 0.5
-        margin = length * (16 * error + (MARGIN + products) * length)
+        rounding = MARGIN + 3 * np.finfo(dtype).eps * len(Y.T) * len(units)
+        margin = (length * (16 * error + rounding * length)).astype(dtype)
         best = {size: np.empty((len(Y), size), int) for size in sizes}
         step = SCORES_AT_ONCE // sum(map(len, units)) + 1
         for part in np.split(np.arange(len(Y)), range(step, len(Y), step)):
@@ -51,10 +51,8 @@ class Table:
                 explained *= explained
                 explained += below.take(self.parents[size], axis=0)
                 if size in best:
-                    least = (explained.max(0) - margin[part]).astype(dtype)
-                    best[size][part] = self._decide(
-                        size, explained >= least, part
-                    )
+                    near = explained >= explained.max(axis=0) - margin[part]
+                    best[size][part] = self._decide(size, near, part)
         return best
 
     def _decide(self, size: int, contends: Mask, part: Indices) -> Indices:
@@ -80,9 +78,7 @@ class Table:
         return gs.project(left, self.units[size][places])
 
 
-def _levels(
-    columns: Array, top: int
-) -> Iterator[tuple[Indices, Indices, Array]]:
+def _levels(columns: Array, top: int) -> Iterator[tuple]:
     """Run Gram-Schmidt on all subsets, at one projection for each.
 
     What column j adds to (..., i) is what it adds to (...), less its part

@@ -71,17 +71,15 @@ class Tree:
         """
         self.budget.spend(step_cost(2 * vectors.size, self.top))
         lists, runs, residuals = np.array([vectors] * 2), [0, 1], []
-        chosen = np.zeros((2, *self.incumbent.shape), dtype=bool)
+        chosen = np.stack([np.zeros_like(self.incumbent)] * 2, axis=1)
         for size in range(self.top + 1):
             residuals.append(lists[gs.RESPONSE].copy())
             gains = gs.gains(lists)
             gains *= gains > [[RANK_CUT**2], [np.inf]]  # Rounding is no gain.
-            j = np.where(chosen[:, size, labels], -1, gains).argmax(axis=1)
-            chosen[runs, size + 1 :, labels[j]] = True
+            j = np.where(chosen[size][:, labels], -1, gains).argmax(axis=1)
+            chosen[size + 1 :, runs, labels[j]] = True
             lists = gs.project(lists, gs.direction(lists[runs, j + 1]))
-        self._offer(
-            np.vstack(list(chosen.swapaxes(0, 1))), np.vstack(residuals)
-        )
+        self._offer(chosen.reshape(2 * len(chosen), -1), np.vstack(residuals))
 
     def _descend(self, root: Nodes) -> None:
         """Go depth first, so that few batches are held at a time."""
