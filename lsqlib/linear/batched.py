@@ -43,11 +43,9 @@ def by_normal_equations(
         solved = np.linalg.solve(G, np.dstack([b, probes]))
     except np.linalg.LinAlgError:  # One singular G fails the whole stack.
         return np.zeros(Phi[:, 0].shape), np.full(len(y), False)
-    x, trace = (
-        solved[:, :, 0],
-        np.einsum("tip,tip->t", probes, solved[..., 1:]),
-    )
-    error = EPS * abs(trace) / PROBES * PROBE_MARGIN
+    x, images = solved[:, :, 0], solved[:, :, 1:]
+    trace = np.einsum("tip,tip->t", probes, images) / PROBES
+    error = EPS * abs(trace) * PROBE_MARGIN
     error[lengths.min(axis=1) < LEAST_LENGTH] = np.inf
     if dual:
         return times(A, x), error <= TOLERANCE
