@@ -13,26 +13,10 @@ from lsqlib.subsets.budget import BudgetExceeded
 from lsqlib.subsets.search import SubsetFit, best_subset, best_subsets
 
 __all__ = [
-    "BudgetExceeded",
-    "Data",
-    "Fit",
-    "FixedDesign",
-    "GaussianDesign",
-    "RandomDesign",
-    "RankWarning",
-    "RidgeFit",
-    "RidgePath",
-    "Runs",
-    "ScaleWarning",
-    "SubsetFit",
-    "best_subset",
-    "best_subsets",
-    "check",
-    "draw",
-    "features",
-    "least_squares",
-    "noise",
-    "ridge",
-    "ridge_path",
-    "simulate",
-]
+    "check", "features", "noise",
+    "least_squares", "Fit", "RankWarning", "ScaleWarning",
+    "ridge", "RidgeFit", "ridge_path", "RidgePath",
+    "best_subset", "best_subsets", "SubsetFit", "BudgetExceeded",
+    "FixedDesign", "GaussianDesign", "RandomDesign",
+    "draw", "Data", "simulate", "Runs",
+]  # fmt: skip

@@ -20,7 +20,6 @@ Mask = NDArray[np.bool_]
 Columns = Iterable[int | str] | None
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
-MOST_NAMED = 20  # A longer list of columns would bury the message.
 DUMMIES = "encode them as dummy columns, with get_dummies or to_dummies"
 # NumPy would quietly turn some of these into numbers. The patterns match the
 # names of the types in Python, NumPy, pandas and polars.
@@ -135,9 +134,9 @@ def name_columns(which: Any, Phi: Any) -> str:
     """List columns by number, and by name too if Phi is a data frame."""
     labels = list(getattr(Phi, "columns", ()))
     names = [f"{j} ({labels[j]!r})" if labels else str(j) for j in which]
-    listed, more = ", ".join(names[:MOST_NAMED]), len(names) - MOST_NAMED
-    listed += f" and {more} more" if more > 0 else ""
-    return f"columns {listed}" if len(names) > 1 else f"column {listed}"
+    if len(names) > 20:  # A longer list would bury the message.
+        return f"columns {', '.join(names[:20])} and {len(names) - 20} more"
+    return ("columns " if len(names) > 1 else "column ") + ", ".join(names)
 
 
 def covariance(value: ArrayLike, name: str) -> tuple[Array, Array]:
@@ -225,6 +224,5 @@ def _refuse(offending: Mask, name: str, what: str) -> None:
 def _at(place: tuple[Any, ...], frame: Any = None) -> str:
     if len(place) == 2:
         return f" at row {place[0]}, {name_columns(place[1:], frame)}"
-    if len(place) > 2:
-        return f" at index {tuple(map(int, place))}"
-    return f" at row {place[0]}" if place else ""
+    where = "row" if len(place) == 1 else "index"
+    return f" at {where} {', '.join(map(str, place))}" if place else ""

@@ -17,12 +17,6 @@ from lsqlib.linear import EPS
 __all__ = ["fourier", "polynomial", "radial", "with_bias"]
 
 MOST_COLUMNS = 10**6  # No fit could use more, so the degree is a mistake.
-# The error in an angle of one period, if x is off by four ulps.
-ANGLE_ROUNDING = 2 * np.pi * 4 * EPS
-# However large x is, no larger entry becomes 0: that would distort the wave.
-LARGEST_ROUNDING = 1e-5
-# Within this many periods of 0, a small sine is real, and not rounding.
-NEAR_ORIGIN = 1e-8
 
 
 def polynomial(x: ArrayLike, degree: int) -> Array:
@@ -60,8 +54,7 @@ def polynomial(x: ArrayLike, degree: int) -> Array:
     # Beyond 64 the count is absurd anyway, and slow to work out exactly.
     d = math.comb(p + degree, min(p, degree, 64))
     _check_size(N, d, degree)
-    columns = np.empty((d, N))
-    columns[0] = 1
+    columns = np.ones((d, N))
     # The last degree's monomials in variables j, j + 1, ... are those from
     # first[j] to last. Variable j times each gives the next degree's.
     first, filled = [0] * p, 1
@@ -187,8 +180,7 @@ def with_bias(Phi: ArrayLike) -> Array:
     array([[1., 2., 3.],
            [1., 4., 5.]])
     """
-    columns = _points(Phi, "Phi")
-    return np.concatenate([np.ones((len(columns), 1)), columns], axis=1)
+    return np.insert(_points(Phi, "Phi"), 0, 1, axis=1)
 
 
 def _points(value: ArrayLike, name: str) -> Array:
@@ -206,12 +198,13 @@ def _check_size(N: int, d: int, degree: int) -> None:
 @np.errstate(over="ignore")
 def _make_zeros_exact(waves: Array, x: Array, period: float) -> None:
     """Apply, in place, the rules in the notes of `fourier`."""
-    suspects = np.flatnonzero(np.abs(waves) < LARGEST_ROUNDING)
-    row, column = np.divmod(suspects, waves.shape[1])
-    periods, frequency = np.abs(x[row]) / period, column // 2 + 1
-    # Rounding an input of this many periods would explain the entry.
-    needed = np.abs(waves[row, column]) / (ANGLE_ROUNDING * frequency)
-    alone = (needed <= np.maximum(periods, 1)) & (periods > NEAR_ORIGIN)
+    # However large x is, a larger entry stays: a 0 would distort the wave.
+    row, column = divmod(np.flatnonzero(abs(waves) < 1e-5), waves.shape[1])
+    periods, frequency = abs(x[row]) / period, column // 2 + 1
+    # An error of four ulps, in an x of this many periods, explains the entry.
+    needed = abs(waves[row, column]) / (4 * EPS * 2 * np.pi * frequency)
+    # Next to the origin a small sine is real, and not rounding.
+    alone = (needed <= np.maximum(periods, 1)) & (periods > 1e-8)
     on_grid = needed <= np.abs(x).max() / period
     whole_column = np.bincount(column, on_grid) == len(x)
     zero = alone | whole_column[column]

@@ -22,10 +22,6 @@ __all__ = ["use_style", "slider", "Slider"]
 
 Draw = Callable[[Figure, Any], object]
 
-MOST_FRAMES = 100
-# Masking each channel's low bits merges near-identical shades at the edges of
-# lines, which halves a frame's size and cannot be seen.
-_SHADES = [level & 0xF0 | level >> 4 for level in range(256)] * 3
 _MARKUP = Template(Path(__file__).with_name("slider.html").read_text())
 
 
@@ -88,7 +84,7 @@ def slider(
     """
     draw, stops = _inputs.function(draw, "draw"), list(values)
     _inputs.array(stops, "values", (1,))
-    _inputs.integer(len(stops), "the number of values", 2, MOST_FRAMES)
+    _inputs.integer(len(stops), "the number of values", 2, 100)
     start = _inputs.integer(start, "start", 0, len(stops) - 1)
 
     # Frames share a canvas, which remembers the text that it has laid out.
@@ -97,15 +93,13 @@ def slider(
     layout = [axes.get_position() for axes in canvas.figure.axes]
     # The start is drawn again, or a figure's title would jump at that frame:
     # a layout engine moves the title, and only the axes' places are kept.
-    frames = [
-        (text, _webp_address(_render(canvas, draw, stop, layout)))
-        for text, stop in zip(_as_text(stops), stops)
-    ]
+    sources = [_address(_render(canvas, draw, x, layout)) for x in stops]
+    frames = list(zip(_as_text(stops), sources))
     html = _MARKUP.substitute(
         label=escape(str(label)),
         frames=escape(json.dumps(frames)),
         text=frames[start][0],
-        source=frames[start][1],
+        source=sources[start],
         start=start,
         last=len(stops) - 1,
         width=still.width,
@@ -140,8 +134,11 @@ def _render(
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
-def _webp_address(image: Image.Image) -> str:
-    data = _encode(image.point(_SHADES), "webp", lossless=True, method=1)
+def _address(image: Image.Image) -> str:
+    # Masking each channel's low bits merges near-identical shades at the edges
+    # of lines, which halves a frame's size and cannot be seen.
+    masked = image.point(lambda level: level & 0xF0 | level >> 4)
+    data = _encode(masked, "webp", lossless=True, method=1)
     return "data:image/webp;base64," + base64.b64encode(data).decode()
 
 

@@ -11,14 +11,6 @@ from lsqlib.check.outcomes import Failed, Inconclusive, refuted
 from lsqlib.check.verdict import Verdict
 
 __all__ = [
-    "value",
-    "mean",
-    "probability",
-    "quantile",
-    "law",
-    "refuted",
-    "Rival",
-    "Verdict",
-    "Failed",
-    "Inconclusive",
-]
+    "value", "mean", "probability", "quantile", "law", "refuted",
+    "Rival", "Verdict", "Failed", "Inconclusive",
+]  # fmt: skip

@@ -5,7 +5,6 @@ import io
 import json
 import sys
 import zlib
-from collections.abc import Callable
 from contextlib import redirect_stderr
 from typing import Any
 
@@ -14,7 +13,7 @@ import numpy as np
 RIGHT = "✓ Right."
 
 
-def mark(answer: Callable[..., Any], key: str) -> None:
+def mark(answer: Any, key: str) -> None:
     """Try `answer` on the cases in `key`, and print what was found.
 
     Anything but a right answer goes to stderr, for which nbgrader gives no
@@ -26,7 +25,7 @@ def mark(answer: Callable[..., Any], key: str) -> None:
     print(fault or RIGHT, file=sys.stderr if fault else sys.stdout)
 
 
-def call(answer: Callable[..., Any], given: dict[str, Any]) -> Any:
+def call(answer: Any, given: dict[str, Any]) -> Any:
     """The answer's value for these arguments. It gets a list as an array."""
     arrays = {k: np.array(v) for k, v in given.items() if isinstance(v, list)}
     return answer(**given | arrays)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, ArrayLike
+from lsqlib._inputs import ArrayLike
 from lsqlib.check import evidence
 from lsqlib.check.finding import RELATIONS, Finding
 from lsqlib.check.outcomes import Failed, Inconclusive
@@ -187,11 +187,7 @@ def quantile(
 
 
 def law(
-    label: str,
-    samples: ArrayLike,
-    cdf: Callable[[Array], ArrayLike],
-    *,
-    wrong: Rivals = None,
+    label: str, samples: ArrayLike, cdf: Callable, *, wrong: Rivals = None
 ) -> Verdict:
     """Check a distribution, by the Dvoretzky-Kiefer-Wolfowitz band.
 

@@ -19,10 +19,6 @@ FALSE_ALARM = 1e-6
 STANDARD_ERRORS = 5.5
 # What a stable algorithm may lose at a condition number near a million.
 ROUNDING = 1e-10
-# An entry that cancels to 0, as in Q'Q = I, keeps the others' rounding error.
-CANCELLATION = 1e-13
-# A cdf computed by quadrature or a series may dip by this much.
-CDF_ERROR = 1e-6
 # Entries whose positions are this close are equally bad, to the digits shown.
 TIE = 1e-4
 
@@ -42,8 +38,9 @@ def value(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     target = _target(claim, relation, observed.shape or np.shape(claim))
     observed = np.broadcast_to(observed, target.shape)
     size = np.abs(observed)
-    roundoff = ROUNDING * np.maximum(size, scale) + CANCELLATION * size.max()
-    excess = violation(target - observed, relation)
+    # An entry that cancels to 0, as in Q'Q = I, keeps the others' rounding.
+    roundoff = ROUNDING * np.maximum(size, scale) + 1e-13 * size.max()
+    excess = violation(gap := target - observed, relation)
     failed = excess > roundoff
     at = _worst(excess, failed, roundoff.max())
     pair = [number(each[at], 6, roundoff[at]) for each in (observed, target)]
@@ -55,9 +52,7 @@ def value(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     if failed.any() and failed.size > 1:
         detail += f"; wrong in {failed.sum():,} of {failed.size:,} entries"
     # Rounding has no distribution, so a value is either exact or far off.
-    position = (
-        np.copysign(np.inf, (target - observed)[at]) if failed[at] else 0
-    )
+    position = np.copysign(np.inf, gap[at]) if failed[at] else 0
     text = Text("computed value", pair[0], pair[1], detail)
     return Finding(text, relation, position, trials=0, entries=failed.size)
 
@@ -97,13 +92,10 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     excess = violation(position, relation)
     at = _worst(excess, excess * weight > 1, TIE)
 
-    undecided, detail = "", "no spread"
-    if (heavy & ~constant).any():
-        undecided = HEAVY_TAILS
-    elif (constant & (excess > 1)).any():
-        undecided = NO_SPREAD
-    if not constant[at]:
-        detail = f"{abs(position[at]) * threshold:.1f} standard errors away"
+    undecided = NO_SPREAD if (constant & (excess > 1)).any() else ""
+    undecided = HEAVY_TAILS if (heavy & ~constant).any() else undecided
+    distance = f"{abs(position[at]) * threshold:.1f} standard errors away"
+    detail = "no spread" if constant[at] else distance
     shown = partial(number, roundoff=roundoff[at])
     spread = f" ± {shown(error[at], 2)}"
     text = Text("mean", shown(average[at]), shown(target[at]), detail, spread)
@@ -187,7 +179,8 @@ def law(data: Any, relation: str, cdf: Any) -> Finding:
     margin = ROUNDING * np.abs(x) + np.finfo(float).tiny
     sides = x - margin, x + margin
     left, right = (_inputs.shaped(cdf(at), "cdf(x)", x.shape) for at in sides)
-    if np.diff([left, right], prepend=0, append=1).min() < -CDF_ERROR:
+    # A cdf that is computed by quadrature or a series may dip a little.
+    if np.diff([left, right], prepend=0, append=1).min() < -1e-6:
         raise ValueError("cdf(x) must rise from 0 to 1; is it a density?")
     steps = np.arange(len(x) + 1) / len(x)
     gap = max(np.max(steps[1:] - right), np.max(left - steps[:-1]))

@@ -2,7 +2,6 @@
 
 import math
 import textwrap
-from collections.abc import Mapping
 from html import escape
 
 from lsqlib.check.finding import LAW, Finding
@@ -11,10 +10,9 @@ from lsqlib.check.finding import LAW, Finding
 CENTRE, BAND, REACH = 62, 13, 56
 # Where the names start, the whole width (a phone's), and a line's height.
 NAMES, WIDTH, LINE = 128, 360, 15
-LETTERS = 38  # As many as fit on a line of names.
 
 
-def forest_plot(claim: Finding, rivals: Mapping[str, Finding]) -> str:
+def forest_plot(claim: Finding, rivals: dict[str, Finding]) -> str:
     """One row a Finding. The data reject what lies outside the shaded band.
 
     The axis is linear near the band and logarithmic far from it. A bound is
@@ -39,15 +37,15 @@ def forest_plot(claim: Finding, rivals: Mapping[str, Finding]) -> str:
             end = CENTRE + (REACH if f.relation == "at_least" else -REACH)
             marks.append(f'<path d="M{x} {y}H{end}" opacity=".45"/>')
         cross = f'<path d="M{x - 4} {y - 4}l8 8m0-8l-8 8"/>'
-        marks.append(f'<path d="M0 {y}H{NAMES - 5}" opacity=".1"/>')
-        marks.append(
-            cross if f.rejected else f'<circle cx="{x}" cy="{y}" r="3"/>'
-        )
+        dot = f'<circle cx="{x}" cy="{y}" r="3"/>'
+        guide = f'<path d="M0 {y}H{NAMES - 5}" opacity=".1"/>'
+        marks += [guide, cross if f.rejected else dot]
         if has_numbers:
             # The spaces do not break, so a sign stays with its number.
             stated = f.cells()[1].removeprefix("= ").replace(" ", "\xa0")
             name += f": {f.text.observed if own_data else stated}"
-        lines += textwrap.wrap(name, LETTERS, subsequent_indent="\xa0\xa0")
+        # A line of names has room for 38 letters.
+        lines += textwrap.wrap(name, 38, subsequent_indent="\xa0\xa0")
     height = LINE * len(lines) + 2
     names = "".join(
         f'<text x="{NAMES}" y="{LINE * row + 12}">{escape(line)}</text>\n'

@@ -1,14 +1,11 @@
 """The outcome of a check: one sentence, a picture and a table."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
 
 from lsqlib.check.finding import Finding, violation
 from lsqlib.check.picture import forest_plot
 
-# Twice the rejecting distance and a little more: about 12 standard errors.
-COMFORTABLE_DISTANCE = 2.2
 HEADINGS = ("statement", "observed", "claimed", "finding")
 MARKS = {"passed": "✓", "inconclusive": "?", "refuted": "✗"}
 
@@ -34,7 +31,7 @@ class Verdict:
     label: str
     method: str
     claim: Finding
-    rivals: Mapping[str, Finding]
+    rivals: dict[str, Finding]
     expected: str | None = None
 
     @property
@@ -61,9 +58,9 @@ class Verdict:
             distance = violation(position, rival.relation)
             if distance < 1e-6 or rival.undecided:
                 return None
-            # Distances grow like the square root of the number of trials.
-            growth = max((COMFORTABLE_DISTANCE / distance) ** 2, 2)
-            needed.append(rival.trials * growth)
+            # Distances grow like the square root of the number of trials. Aim
+            # at 2.2 times the one that rejects: about 12 standard errors.
+            needed.append(rival.trials * max((2.2 / distance) ** 2, 2))
         return int(float(f"{max(needed):.2g}")) if needed else None
 
     def __repr__(self) -> str:
@@ -98,9 +95,8 @@ class Verdict:
         return {k: f for k, f in self.rivals.items() if not f.rejected}
 
     def _heading(self) -> str:
-        if self.expected is None:
-            return self.outcome
-        return f"fails {self.expected}".rstrip() + ", as expected"
+        failure = f"fails {self.expected}".rstrip() + ", as expected"
+        return self.outcome if self.expected is None else failure
 
     def _sentence(self) -> str:
         sentence, count = self.claim.sentence(), len(self.rivals)
@@ -120,6 +116,5 @@ class Verdict:
         return f"{sentence}, and {rivals} rejected"
 
     def _rows(self) -> list[tuple[str, ...]]:
-        rivals = [(f"rival: {name}", f) for name, f in self.rivals.items()]
-        named = [("claim", self.claim), *rivals]
-        return [(name, *finding.cells()) for name, finding in named]
+        rivals = [(f"rival: {k}", *f.cells()) for k, f in self.rivals.items()]
+        return [("claim", *self.claim.cells()), *rivals]

@@ -6,5 +6,6 @@ These are the names that the other packages use.
 # ruff: noqa: F401
 from lsqlib.linear.floats import EPS, normalise, norms, squares
 from lsqlib.linear.rank import HELD, RANK_CUT, Cause, RankWarning, warn
+from lsqlib.linear.refinement import invert
 from lsqlib.linear.regularised import ridge, solve_ridge
 from lsqlib.linear.solver import least_squares, solve

@@ -10,16 +10,6 @@ from lsqlib._inputs import Array, Indices
 from lsqlib.linear.basis import Basis
 from lsqlib.linear.floats import largest, normalise, squares
 
-# An entry whose weight is this many bits down adds nothing visible to a norm.
-FREE_BITS = 100
-# Above this, one minus a leverage has lost a digit.
-HIGH_LEVERAGE = 0.9
-# Residuals are good to about 1e-30 times the condition number. So one that is
-# below this multiple of the condition number has under 12 digits.
-LEAST_RESIDUAL = 1e-18
-# The condition number counts only this far: beyond, a refit loses digits too.
-REFIT_CONDITION = 1e6
-
 
 class Augmented:
     """Ridge as the least-squares problem `basis`; `plain` is that of Phi.
@@ -38,7 +28,8 @@ class Augmented:
         self.Phi, self.root, self.free = Phi, root, free
         log_weights = np.zeros(d + N, dtype=np.intp)
         spread = np.ptp(np.frexp(np.append(largest(Phi), root))[1])  # In bits.
-        log_weights[free] = -(FREE_BITS + spread) if root else 0
+        # A weight that is a further 100 bits down adds nothing to a norm.
+        log_weights[free] = -(100 + spread) if root else 0
         self.basis = self.plain = Basis(Phi, log_weights[:d])
         self.reduced = root > 0 and self.plain.has_gap
         self.dual = root > 0 and d > N and not self.reduced
@@ -69,7 +60,7 @@ class Augmented:
         """
         N, k = Y.shape
         complement = 1 - self.basis.qr.leverages()[:N]
-        (high,) = np.nonzero(complement < 1 - HIGH_LEVERAGE)
+        (high,) = np.nonzero(complement < 0.1)  # These have lost a digit.
         indicators = np.arange(N)[:, None] == high
         theta, residual = self.solve(np.c_[Y, indicators])
         complement[high] = residual[high, k:].diagonal()
@@ -83,8 +74,9 @@ class Augmented:
         slopes = theta[:, :k].T @ units / squares(units)
         errors[high[exact]] = np.ldexp(slopes, -exponents).T
 
-        condition = min(self.basis.qr.condition, REFIT_CONDITION)
-        unresolved = complement < LEAST_RESIDUAL * condition
+        # Residuals are good to about 1e-30 times the condition number, and 12
+        # digits are wanted. Beyond a condition of 1e6, a refit loses some too.
+        unresolved = complement < 1e-18 * min(self.basis.qr.condition, 1e6)
         for i in high[~exact & unresolved[high]]:
             errors[i] = self._refit_without(i, Y)
         return theta[:, :k], errors

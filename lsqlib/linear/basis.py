@@ -19,8 +19,6 @@ from lsqlib.linear.refinement import QR
 TINY_ENTRY = 1e-10
 # Ridge promises 10 digits, and so does least squares on badly scaled columns.
 MOST_ERROR = 1e-10
-# A wide fit should reproduce y, and with under 4 digits it visibly does not.
-MOST_FITTED_ERROR = 1e-4
 # Powers of two within this range are normal float64 numbers.
 MOST_EXPONENT = 1000
 BADLY_SCALED = (
@@ -164,10 +162,11 @@ class Basis:
         N = len(self.qr.A)
         if len(theta) > N:
             # Wide data need the small columns that a cut with no gap loses,
-            # and the terms of Phi @ theta can cancel beyond use.
+            # and the terms of Phi @ theta can cancel until, with under four
+            # digits left, the fit visibly fails to reproduce y.
             lost = len(Z) < N and not self.has_gap
             terms = np.ldexp(theta, self.exponents[:, None] - shift)
-            if lost or EPS * np.abs(terms).max() > MOST_FITTED_ERROR:
+            if lost or EPS * np.abs(terms).max() > 1e-4:
                 return False
         # Estimate the error by solving again from perturbed coordinates.
         normal = np.random.default_rng(0).standard_normal

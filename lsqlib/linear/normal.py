@@ -5,7 +5,6 @@ and so is never trusted. On small arrays, `dot` has less overhead than `@`.
 """
 
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,15 +19,8 @@ BLOCK_ROWS = 1024
 # The RSS is a difference, so its error may be a hundred times that of theta.
 RSS_WEIGHT = 0.01
 
-
-class Attempt(NamedTuple):
-    """A fit, the columns' lengths, and each response's relative error."""
-
-    theta: Array
-    rank: int
-    rss: Array
-    lengths: Array
-    error: Array
+# Theta, the rank, the RSS, the columns' lengths, and each response's error.
+Attempt = tuple[Array, int, Array, Array, Array]
 
 
 def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
@@ -61,18 +53,18 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
     error = EPS * (signal + condition * noise) * np.maximum(*gains)
     error += (EPS * condition**2) ** 2  # What one refinement leaves.
     error += RSS_WEIGHT * EPS * signal / noise
-    return Attempt(theta, len(F), rss, lengths, error)
+    return theta, len(F), rss, lengths, error
 
 
 def wide(Phi: Array, Y: Array) -> Attempt:
     """Solve Phi Phi' dual = Y, and take theta = Phi' dual.
 
-    F F' is the pseudoinverse of Phi Phi', and `null` spans its null space.
+    F F' is the pseudoinverse of Phi Phi'.
     """
     gram, lengths = Phi @ Phi.T, norms(Phi)
     # A column whose squares underflow is tiny, not zero, and needs a warning.
     lengths[lengths == 0] = LEAST_LENGTH**2 * Phi[:, lengths == 0].any(axis=0)
-    F, null = _inverse_factor(gram), np.empty((len(Y), 0))
+    F = _inverse_factor(gram)
     well_conditioned = gram.max() * squares(F).max() < 1 / AMBIGUOUS
     if not well_conditioned and LEAST_LENGTH**2 < gram.max() < np.inf:
         # Centring makes the rows dependent. Eigenvalues are too coarse for
@@ -81,10 +73,12 @@ def wide(Phi: Array, Y: Array) -> Attempt:
         small = values < AMBIGUOUS * values[-1]
         missed = (U[:, small].T @ Phi)[:, lengths > 0] / lengths[lengths > 0]
         small &= squares(missed).mean() < RANK_CUT**2
-        F, null = U[:, ~small] / np.sqrt(values[~small]), U[:, small]
+        F = U[:, ~small] / np.sqrt(values[~small])
     theta = Phi.T @ (F @ (F.T @ Y))
-    theta += Phi.T @ (F @ (F.T @ (Y - Phi @ theta)))  # One refinement.
-    rss = squares(null.T @ Y)
+    residual = Y - Phi @ theta
+    theta += Phi.T @ (F @ (F.T @ residual))  # One refinement.
+    dependent = len(F.T) < len(F)  # Otherwise the RSS is exactly 0.
+    rss = dependent * squares(residual)
 
     # Rounding acts like a change in Phi of EPS times its longest row or
     # column, and `gain` is about the norm of Phi's pseudoinverse.
@@ -92,9 +86,8 @@ def wide(Phi: Array, Y: Array) -> Attempt:
     size = norms(theta) + gain * np.sqrt(rss) + LEAST_LENGTH
     scaled = norms(lengths[:, None] * theta) / lengths.max()
     error = EPS * longest * gain * size / scaled
-    if null.size:  # With independent rows the RSS is exactly 0.
-        error += RSS_WEIGHT * EPS * norms(Y) / np.sqrt(rss)
-    return Attempt(theta, F.shape[1], rss, lengths, error)
+    error += RSS_WEIGHT * EPS * norms(Y) / np.sqrt(rss) if dependent else 0
+    return theta, len(F.T), rss, lengths, error
 
 
 def _inverse_factor(gram: Array) -> Array:

@@ -13,12 +13,6 @@ from lsqlib._inputs import Array
 from lsqlib.linear import doubled
 from lsqlib.linear.floats import EPS, largest, squares
 
-# Up to here Cholesky QR, at a third of the cost of Householder's, still
-# gains five digits in each step of refinement.
-CHOLESKY_CONDITION = 1e5
-# Near the rank cut a step gains only a digit or two, and 30 are wanted.
-MOST_STEPS = 30
-
 
 class QR:
     """A = Q R, by Cholesky QR where that is enough, else by Householder's.
@@ -31,7 +25,9 @@ class QR:
         self.A = A
         self.R, failed = scipy.linalg.lapack.dpotrf(A.T @ A)
         self.inverse, self.condition = invert(self.R)
-        self.by_cholesky = not failed and self.condition < CHOLESKY_CONDITION
+        # Up to here Cholesky QR, at a third of the cost of Householder's,
+        # still gains five digits in each step of refinement.
+        self.by_cholesky = not failed and self.condition < 1e5
         if not self.by_cholesky:
             self.R = np.linalg.qr(A, mode="r")
             self.inverse, self.condition = invert(self.R)
@@ -54,7 +50,8 @@ class QR:
         # A step multiplies the error by this at most.
         rate = EPS * self.condition ** (2 if self.by_cholesky else 1)
         previous = np.full(B.shape[1], np.inf)
-        for _ in range(MOST_STEPS if X.size else 0):
+        # Near the rank cut a step gains only a digit, and 30 are wanted.
+        for _ in range(30 if X.size else 0):
             # In Björck's notation, f = B - residual - A X, g = -A' residual.
             f = doubled.residual(self.slices, X, B, -residual)
             g = doubled.residual([A.T for A in self.slices], residual)

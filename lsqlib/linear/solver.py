@@ -11,8 +11,6 @@ from lsqlib.linear import normal, rank
 from lsqlib.linear.basis import Basis
 from lsqlib.linear.floats import squares
 
-THETA_ERROR = 1e-13  # The 13 digits that `least_squares` promises.
-
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -104,8 +102,8 @@ def solve(Phi: Array, Y: Array) -> tuple[Fit, list[rank.Cause]]:
     (N, d), causes = Phi.shape, []
     fast = normal.tall if d <= N else normal.wide
     theta, r, rss, lengths, error = fast(Phi, Y)
-    # An error of NaN fails the comparison, so that response is redone too.
-    if (redo := ~(error < THETA_ERROR)).any():
+    # We promise 13 digits. An error of NaN fails the comparison too.
+    if (redo := ~(error < 1e-13)).any():
         basis = Basis(Phi)
         theta[:, redo], residual = basis.solve(Y[:, redo])
         rss[redo] = squares(residual)

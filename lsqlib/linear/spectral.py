@@ -9,15 +9,13 @@ import numpy as np
 
 from lsqlib._inputs import Array, Indices
 from lsqlib.linear.basis import MOST_ERROR
-from lsqlib.linear.floats import EPS, norms, squares
+from lsqlib.linear.floats import EPS, largest, norms, squares
 from lsqlib.linear.rank import GAP, ROUNDING
 from lsqlib.linear.refinement import invert
 from lsqlib.linear.svd import SVD, by_gram, by_jacobi, without_rounding
 
 # Between this and its inverse, no fourth power overflows or underflows.
 LEAST_LENGTH = 1e-60
-# Penalties are taken in blocks, whose residuals hold about 8 MB.
-BLOCK_ENTRIES = 2**20
 
 
 def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
@@ -31,33 +29,27 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
     lengths, error = norms(Phi), np.full(m, np.inf)
     scales = np.concatenate([[lengths.max()], lengths[free], norms(Y)])
     safe = np.minimum(scales, 1 / scales).min() > LEAST_LENGTH
-    tiny = (lengths[free] < ROUNDING * lengths.max()).any()
-    if not safe or tiny or len(free) >= min(N, d):
-        return [theta.mT, loo, error]
-
+    safe &= (lengths[free] >= ROUNDING * lengths.max()).all()
     # Frisch-Waugh-Lovell: fit the rest to what the free columns leave over.
     Q, R = np.linalg.qr(Phi[:, free])
-    inverse, condition = invert(R)
-    if not condition < 1 / GAP:
+    inverse, condition = invert(R[:, :N])
+    if not (safe and len(free) < min(N, d) and condition < 1 / GAP):
         return [theta.mT, loo, error]
     X, overlap = Phi, Q.T @ Phi
     if len(free):
         # In this order NumPy adds in place, which saves a copy of Phi.
         X, lengths = Q @ -overlap + Phi, lengths * condition
         X[:, free] = lengths[free] = 0
-    step = 1 + BLOCK_ENTRIES // (N * k)
     for decompose in (by_gram, by_jacobi):  # The second only if it is needed.
         svd = without_rounding(decompose(X, lengths), lengths)
-        for block in (slice(i, i + step) for i in range(0, m, step)):
-            damping = 1 / (svd.S**2 + N * lams[block, None])
-            # With a row for each penalty and response, one product serves all.
-            weights = damping[:, None] * ((Y - Q @ (Q.T @ Y)).T @ svd.US)
-            weights = weights.reshape(-1, len(svd.S))
-            rows = theta[block].reshape(-1, d)
-            np.matmul(weights @ svd.mixing, svd.right, out=rows)
-            loo[block], loo_error = _leave_one_out(svd, damping, weights, Y, Q)
-            theta_error = _theta_error(svd, damping, theta[block], Y, lengths)
-            error[block] = EPS * np.max(loo_error + theta_error, axis=1)
+        damping = 1 / (svd.S**2 + N * lams[:, None])
+        weights = damping[:, None] * ((Y - Q @ (Q.T @ Y)).T @ svd.US)
+        # With a row for each penalty and response, one product serves all.
+        mixed = weights.reshape(m * k, -1) @ svd.mixing
+        np.matmul(mixed, svd.right, out=theta.reshape(m * k, d))
+        loo, loo_error = _leave_one_out(svd, damping, weights, Y, Q)
+        theta_error = _theta_error(svd, damping, theta, Y, lengths)
+        error = EPS * np.max(loo_error + theta_error, axis=1)
         if (error < MOST_ERROR)[lams > 0].all():
             break
     if len(free):
@@ -73,51 +65,46 @@ def _leave_one_out(
 ) -> tuple[Array, Array]:
     """Return the mean of (residual / (1 - leverage))^2, and error / EPS.
 
-    Q spans the free columns. `complement` is 1 - leverage, for each row.
+    Q spans the free columns. `complement` is 1 - leverage, for each row. It
+    starts at `unspanned`, and the residual at `unfitted`.
     """
-    (N, k), S2, US2 = Y.shape, svd.S**2, svd.US.T**2
-    top_damping, condition = _sensitivity(svd, damping)
-    hat_error = 1 + condition + svd.S2_error * top_damping
-    unspanned = 1 - squares(Q.T)
-    if np.abs(unspanned - 1 / S2 @ US2).max() < 100 * EPS:
+    (m, k, r), N, S = weights.shape, len(Y), svd.S
+    top_damping, condition = svd.sensitivity(damping)
+    hat_error = complement_error = 1 + condition + svd.S2_error * top_damping
+    residual_error = hat_error * norms(Y)
+    unspanned, unfitted = 1 - squares(Q.T), Y.T - Y.T @ Q @ Q.T
+    square = r + len(Q.T) == N
+    if square and largest(unspanned - squares((svd.US / S).T)) < 100 * EPS:
         # U and Q span everything, so 1 - hat = U penalty damping U'. That
         # needs no subtraction, and the penalty cancels in the ratio.
-        residual = (weights / S2 @ svd.US.T).reshape(-1, k, N)
-        complement, complement_error = damping / S2 @ US2, top_damping
-        residual_error = hat_error * _lengths(residual)
+        residual_error = hat_error * norms((weights / S).T).T
         residual_error += top_damping * norms(Y)
-    else:
-        residual = (-weights @ svd.US.T).reshape(-1, k, N)
-        residual += Y.T - Y.T @ Q @ Q.T
-        complement, complement_error = unspanned - damping @ US2, hat_error
-        residual_error = hat_error * norms(Y)
-    residual /= complement[:, None]
-    length, least = _lengths(residual), complement.min(axis=1)[:, None]
-    error = (residual_error / length + complement_error) / np.abs(least)
-    return length**2 / N, error
+        complement_error, unspanned[:], unfitted[:] = top_damping, 0, 0
+        damping, weights = -damping / S**2, -weights / S**2
+    total, least = np.zeros((m, k)), np.full(m, np.inf)
+    # Blocks of rows keep the arrays in the cache, and the memory small.
+    step = 16 + 2**15 // (m * k)
+    for rows in (slice(i, i + step) for i in range(0, N, step)):
+        US = svd.US[rows].T
+        complement = unspanned[rows] - damping @ US**2
+        fitted = (weights.reshape(-1, r) @ US).reshape(m, k, -1)
+        errors = (unfitted[:, rows] - fitted) / complement[:, None]
+        total += np.vecdot(errors, errors)
+        least = np.minimum(least, complement.min(axis=1))
+    error = residual_error / np.sqrt(total) + complement_error
+    return total / N, error / np.abs(least[:, None])
 
 
 def _theta_error(
     svd: SVD, damping: Array, theta: Array, Y: Array, lengths: Array
 ) -> Array:
     """Bound theta's relative error / EPS, as given and on unit columns."""
-    top_damping, condition = _sensitivity(svd, damping)
-    size = _lengths(theta)
-    scaled_size = np.sqrt(theta**2 @ lengths**2)
+    top_damping, condition = svd.sensitivity(damping)
+    size = norms(theta.T).T
+    scaled_size = np.einsum("mkj,mkj,j->mk", theta, theta, lengths**2) ** 0.5
     # To first order, rounding in X acts like this change in y.
     change = condition * (norms(Y) + scaled_size)
     # A Gram matrix, or the null space of a wide X, also rotates theta.
     rotation = svd.S2_error * top_damping + (len(lengths) >= len(Y))
     scaled_error = change * condition + rotation * lengths.max() * size
     return change * np.sqrt(top_damping) / size + scaled_error / scaled_size
-
-
-def _sensitivity(svd: SVD, damping: Array) -> tuple[Array, Array]:
-    """Return each penalty's largest damping, and its condition number."""
-    condition = np.max(svd.X_error * np.sqrt(damping), axis=1)
-    return damping.max(axis=1)[:, None], condition[:, None]
-
-
-def _lengths(X: Array) -> Array:
-    """Return the lengths along the last axis."""
-    return norms(X.T).T

@@ -28,6 +28,11 @@ class SVD(NamedTuple):
     X_error: Array
     S2_error: float
 
+    def sensitivity(self, damping: Array) -> tuple[Array, Array]:
+        """Return each penalty's largest damping, and its condition number."""
+        condition = np.max(self.X_error * np.sqrt(damping), axis=1)
+        return damping.max(axis=1)[:, None], condition[:, None]
+
 
 def by_gram(X: Array, lengths: Array) -> SVD:
     """Diagonalise the smaller Gram matrix: quick, but it squares errors."""

@@ -13,20 +13,13 @@ from lsqlib._inputs import Array
 from lsqlib.linear import EPS, Cause, squares
 
 FALSE_ALARM = 1e-9  # The chance that one test rejects a promise that is kept.
-# Sigma may have been rounded, or estimated from a large sample.
-ALLOWED_RATIO = 1.02
-# A small bet detects a slight excess in many draws, and a large bet detects a
-# great excess in few.
-BETS = np.array([0.02, 0.1, 0.3, 0.9])
 
 
 def check_rows(rows: Array, Sigma: Array) -> list[Cause]:
     """Test that the rows are independent, with second moment Sigma."""
     if _is_ordered(rows):
-        raise ValueError(
-            "sample(rng, n) must return independent rows, but they look "
-            "sorted or ordered. One call serves many trials."
-        )
+        need = "must return independent rows, as one call serves many trials"
+        raise ValueError(f"sample(rng, n) {need}; they look sorted or ordered")
     # Half of the rows find the direction that most exceeds Sigma, and the
     # other half test it. It comes scaled so that v' Sigma v = 1.
     first, second = np.array_split(rows, 2)
@@ -59,8 +52,7 @@ def check_noise(noise: Array) -> list[Cause]:
     if any(map(_mean_exceeds_one, tests)):
         raise ValueError(
             "noise(rng, shape) must have mean 0 and variance 1, not "
-            f"{noise.mean():.2f} and {noise.var():.3g}. Standardise it, and "
-            "set its size with sigma."
+            f"{noise.mean():.2f} and {noise.var():.3g}; sigma sets its size"
         )
     return _shortfall(noise.reshape(-1, 1), "noise(rng, shape)")
 
@@ -71,11 +63,13 @@ def _mean_exceeds_one(values: Array) -> bool:
     If their mean is at most 1, so is that of the product of 1 + s (value - 1),
     for a bet s below 1. By Markov's inequality the product is seldom large.
     """
-    gains = values / ALLOWED_RATIO - 1
-    if gains.sum() <= 0:  # No bet can win, so save the logarithms.
-        return False
-    log_wealth = np.log1p(np.outer(BETS, gains)).sum(axis=1)
-    return log_wealth.max() > np.log(len(BETS) / FALSE_ALARM)
+    # Allow 2%: Sigma may have been rounded, or estimated from a large sample.
+    gains = values / 1.02 - 1
+    # A small bet detects a slight excess in many draws, and a large bet
+    # detects a great excess in few. None can win unless the gains add up.
+    bets = [0.02, 0.1, 0.3, 0.9] if gains.sum() > 0 else []
+    needed = np.log(4 / FALSE_ALARM)
+    return any(np.log1p(bet * gains).sum() > needed for bet in bets)
 
 
 def _shortfall(draws: Array, source: str) -> list[Cause]:

@@ -4,23 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy
 
 from lsqlib import _inputs
 from lsqlib._inputs import Array, Indices
-from lsqlib.linear import batched, solve_ridge, warn
+from lsqlib.linear import batched, invert, solve_ridge, warn
 from lsqlib.simulation.designs import GaussianDesign, times
 from lsqlib.simulation.sampling import Chunk, Experiment
 
 # For each trial: theta, the excess risk, the RSS, and whether to trust them.
 Fits = tuple[Array, Array, Array, Any]
 Shortcut = Callable[[Chunk], Fits] | None  # None if no shortcut would pay.
-
-# The chance that a normal matrix has a singular value below t falls like
-# t**(N - d + 1). With this many more rows than columns it is negligible.
-SPARE_ROWS = 8
-# A linear map that magnifies rounding by more could lose the tenth digit.
-MOST_CONDITION = 1e6
 
 
 def ridge_shortcut(
@@ -34,7 +27,9 @@ def ridge_shortcut(
     penalty = np.where(np.isin(range(d), free), 0, N * lam)
     if experiment.fixed:
         return _linear_map(experiment, lam, free)
-    if isinstance(design, GaussianDesign) and not lam and d + SPARE_ROWS <= N:
+    # The chance that a normal matrix has a singular value below t falls like
+    # t**(N - d + 1). With eight rows to spare, it is negligible.
+    if isinstance(design, GaussianDesign) and not lam and d + 8 <= N:
         return _whitened(experiment)
     if lam and free.size and d > 4 * N:
         return None  # There is no dual form, and d by d dwarfs the data.
@@ -64,9 +59,10 @@ def _linear_map(experiment: Experiment, lam: float, free: Indices) -> Shortcut:
     theta_star, sigma = experiment.theta_star, experiment.sigma
     H = solve_ridge(R, np.eye(len(R)), lam * len(Q) / len(R), free)[0]
     mean_theta = H @ (R @ theta_star)
-    # About the condition number of Phi, with its columns scaled alike.
+    # About the condition number of Phi, with its columns scaled alike. A map
+    # that magnifies rounding a millionfold could lose the tenth digit.
     kappa = np.linalg.norm(abs(R).max(axis=0)[:, None] * H)
-    if not (kappa < MOST_CONDITION and np.isfinite(mean_theta).all()):
+    if not (kappa < 1e6 and np.isfinite(mean_theta).all()):
         return None
     # Any response brings out the warnings, and one that looks like noise is
     # the quickest to fit.
@@ -102,9 +98,7 @@ def _whitened(experiment: Experiment) -> Shortcut:
     keeps enough of the noise for Pythagoras to give the RSS.
     """
     root, sigma = experiment.design._root, experiment.sigma
-    # A general inverse wakes BLAS threads, which then spin on our cores.
-    invert = scipy.linalg.lapack.dtrtri
-    unwhiten = invert(root, lower=True)[0] if root.ndim == 2 else 1 / root
+    unwhiten = invert(root.T)[0].T if root.ndim == 2 else 1 / root
 
     def fit(chunk: Chunk) -> Fits:
         _, Z, noise = chunk

@@ -11,9 +11,6 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-# Each thread holds a chunk in memory, and all of them share Python's lock.
-MOST_THREADS = 8
-
 _controller = cache(ThreadpoolController)  # It takes milliseconds to make.
 _blas_lock = threading.Lock()
 
@@ -21,7 +18,8 @@ _blas_lock = threading.Lock()
 def thread_count() -> int:
     allowed = getattr(os, "sched_getaffinity", None)  # Only Linux has it.
     cores = len(allowed(0)) if allowed else os.cpu_count() or 1
-    return min(cores, MOST_THREADS)
+    # More would gain little, since they all share Python's lock.
+    return min(cores, 8)
 
 
 def in_threads(work: Callable[[Any], Any], items: Iterable) -> Iterator:

@@ -11,6 +11,11 @@ from dataclasses import dataclass
 
 STEP = 2e5  # What a few dozen NumPy calls cost, however small their arrays.
 MOST_NUMBERS = 1e8  # An estimate, so it leaves room below the promised 1 GB.
+EXCEEDED = (
+    "no subset can be proven best within {}. {}Try a smaller size, fewer "
+    "columns or responses, or naming in `always` the columns you are sure of."
+)
+DEPENDENT = "Dependent {} slow it; of a full set of dummies, drop one. "
 
 
 class BudgetExceeded(RuntimeError):
@@ -49,24 +54,21 @@ def table_cost(rows: int, p: int, size: int, responses: int) -> float:
 
 @dataclass
 class Budget:
-    """The work allowed and spent. `cause` says what slows the search."""
+    """The work allowed and spent. `dependent` names columns, or is empty."""
 
     limit: float
     report: Callable[[float], None]
     spent: float = 0.0
-    cause: str = ""
+    dependent: str = ""
 
     def require(self, work: float, numbers_held: float = 0) -> None:
         """Give up now if this much more work, or memory, cannot fit."""
         too_large = numbers_held > MOST_NUMBERS
         if too_large or self.spent + work > self.limit:
             limit = f"budget={self.limit:g}, which you may raise"
-            raise BudgetExceeded(
-                "no subset can be proven best within "
-                f"{'1 GB of memory' if too_large else limit}. {self.cause}Try "
-                "a smaller size, fewer columns or responses, or naming in "
-                "`always` the columns that you are sure of."
-            )
+            limit = "1 GB of memory" if too_large else limit
+            cause = self.dependent and DEPENDENT.format(self.dependent)
+            raise BudgetExceeded(EXCEEDED.format(limit, cause))
 
     def spend(self, work: float, numbers_held: float = 0) -> None:
         self.require(work, numbers_held)

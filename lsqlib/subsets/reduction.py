@@ -8,10 +8,6 @@ from lsqlib._inputs import Array, Indices, Mask
 from lsqlib.linear import EPS, RANK_CUT, normalise, norms
 from lsqlib.subsets import gram_schmidt as gs
 
-# No subset can fit the part of y outside all the columns. Keeping only this
-# share of it sharpens the comparison of subsets. Keeping none would let
-# rounding separate the subsets that tie at the full fit.
-OUTSIDE_KEPT = 2.0**-10
 # Residuals this close always tie, which absorbs the rounding in the bounds.
 RELATIVE_TIE = 1e-12
 # A test that subtracts squares must let through anything this close.
@@ -33,7 +29,10 @@ class Problem:
         self.Q, s, _ = np.linalg.svd(A, full_matrices=False)
         Z = self.Q.T @ Y
         self.outside = norms(Y - self.Q @ Z)
-        kept = OUTSIDE_KEPT * self.outside
+        # No subset can fit that part of y. Keeping only a small share of it
+        # sharpens the comparison of subsets. Keeping none would let rounding
+        # separate the subsets that tie at the full fit.
+        kept = self.outside / 1024
         self.full_fit = np.hypot(kept, norms(Z[s <= RANK_CUT]))
         # A working estimate, not a worst-case bound. Centred or converted data
         # came with rounding of their own, and a dependency shows how much.

@@ -14,8 +14,6 @@ from lsqlib.subsets.budget import Budget, step_cost
 from lsqlib.subsets.gram_schmidt import DATA, FREE, RESPONSE
 from lsqlib.subsets.reduction import MARGIN
 
-TRIPLES_AT_ONCE = 2**15  # Keeps the determinants in the processor's cache.
-
 
 def screen(
     lists: Array, wanted: Mask, cutoffs: Array, roundoff: float, budget: Budget
@@ -49,7 +47,8 @@ def _has_indefinite_block(M: Array, t: int, budget: Budget) -> Mask:
     n, p, _ = M.shape
     large = np.flatnonzero((abs(M) >= 1 / (t - 1)) & np.tri(p, dtype=bool))
     budget.spend(step_cost(M.size + p * len(large)))
-    found, step = np.zeros(n, dtype=bool), TRIPLES_AT_ONCE // p + 1
+    # So many determinants at a time stay in the processor's cache.
+    found, step = np.zeros(n, dtype=bool), 2**15 // p + 1
     for start in range(0, len(large), step):
         node, i, j = np.unravel_index(large[start : start + step], M.shape)
         a, b, c = M[node, i], M[node, j], M[node, i, j, None]

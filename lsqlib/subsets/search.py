@@ -16,9 +16,6 @@ from lsqlib.subsets.table import Table
 from lsqlib.subsets.tree import Tree
 
 BUDGET = 3e10  # About half a minute.
-# Below this share of y's sum of squares, an RSS has lost five digits or more.
-LEAST_RSS = 1e-10
-DUMMY_TRAP = "Phi has dependent {}: of a full set of dummies, drop one. "
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,8 +157,7 @@ def _best(
         budget.spend(svd_cost(*matrix.shape))
         causes, fits = solve(matrix, Y[:, :1])[1], []
         if causes and causes[0].category is RankWarning:
-            dependent = _inputs.name_columns(causes[0].columns, Phi)
-            budget.cause = DUMMY_TRAP.format(dependent)
+            budget.dependent = _inputs.name_columns(causes[0].columns, Phi)
         problem = Problem(matrix, Y, kept)
         useful = [min(size, len(problem.columns)) for size in sizes]
         best = _search(problem, useful, budget)
@@ -180,10 +176,10 @@ def _search(problem: Problem, sizes: list[int], budget: Budget) -> dict:
     """Map each size to the best subset for each response, the cheaper way."""
     k = len(problem.responses)
     shape = len(problem.Q.T), len(problem.columns), max(sizes), k
-    budget.require(min(table_cost(*shape), tree_cost(*shape)))
     if table_cost(*shape) <= tree_cost(*shape):
         budget.spend(table_cost(*shape))
         return Table(problem, max(sizes), budget).search(sizes)
+    budget.require(tree_cost(*shape))
     masks = [Tree(problem, i, sizes, budget).search() for i in range(k)]
     return {s: np.array([m[s].nonzero()[0] for m in masks]) for s in sizes}
 
@@ -200,7 +196,8 @@ def _fit(
         fitted, trusted = batched.by_normal_equations(stack, Y.T @ Q, 0)
         theta[support.T, np.arange(k)] = fitted.T
         rss = squares(Y - Phi @ theta)
-        left = ~(trusted & (rss > LEAST_RSS * squares(Y)))
+        # A smaller RSS has lost five digits or more to cancellation.
+        left = ~(trusted & (rss > 1e-10 * squares(Y)))
     # The solver makes the other fits, once for each support.
     sharing = defaultdict(list)
     for i in np.flatnonzero(left):

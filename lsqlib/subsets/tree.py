@@ -20,9 +20,6 @@ from lsqlib.subsets.nodes import Nodes
 from lsqlib.subsets.reduction import Problem
 from lsqlib.subsets.screen import screen
 
-NUMBERS_AT_ONCE = 2**18  # A batch of this size stays in the processor's cache.
-PAIR_BLOCK = 500  # Two blocks of this many columns make a screen of 8 MB.
-
 
 class Tree:
     """The search for response i, with the best subset of each size so far.
@@ -44,9 +41,9 @@ class Tree:
     def search(self) -> Mask:
         """Return the best subset of each size, as a row of a mask."""
         d = len(self.problem.columns)
-        # A screen takes d**2 memory, but any pair lies within two blocks. For
-        # larger sizes there are just two blocks, and so one root.
-        blocks = max(d // PAIR_BLOCK, 2) if self.top <= 2 else 2
+        # A screen takes d**2 memory, but any pair lies within two blocks of
+        # columns, and two of 500 take 8 MB. Larger sizes need a single root.
+        blocks = max(d // 500, 2) if self.top <= 2 else 2
         for pair in itertools.combinations(range(blocks), 2):
             self._descend(self._root(np.isin(np.arange(d) % blocks, pair)))
         return self.incumbent
@@ -90,7 +87,8 @@ class Tree:
             self.budget.spend(step_cost(nodes.vectors.size, 2), held)
             self._offer(nodes.chosen, nodes.vectors[gs.RESPONSE])
             live, pivots = self._prune(nodes)
-            step = NUMBERS_AT_ONCE // nodes.vectors[0].size + 1
+            # A batch of this size stays in the processor's cache.
+            step = 2**18 // nodes.vectors[0].size + 1
             for start in reversed(range(0, len(live), step)):
                 some = slice(start, start + step)
                 waiting.append(nodes.children(live[some], pivots[some]))
