@@ -6,18 +6,14 @@ so that no later step can write into the caller's memory.
 
 import numbers
 import re
-from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import scipy
-from numpy.typing import ArrayLike, NDArray
 
-Array = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
-Columns = Iterable[int | str] | None
+from lsqlib._arrays import EPS, Array, ArrayLike, Indices, squares
+
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 DUMMIES = "encode them as dummy columns, with get_dummies or to_dummies"
@@ -44,7 +40,7 @@ def array(value: ArrayLike, name: str, ndim: tuple = ()) -> Array:
     if raw.size == 0:
         raise ValueError(f"{name} is empty: it has shape {raw.shape}")
     clean = np.asarray(raw, dtype=np.float64, order="C").view()
-    if not np.isfinite(clean).all():
+    if not np.isfinite(squares(clean.ravel())):  # One pass, and no copy.
         _refuse(np.isnan(clean), name, "NaN or a missing value")
         _refuse(np.isinf(clean), name, "an infinite value")
     clean.flags.writeable = False
@@ -151,7 +147,7 @@ def covariance(value: ArrayLike, name: str) -> tuple[Array, Array]:
     Sigma = array(Sigma / 2 + Sigma.T / 2, name)
     factor, failed = scipy.linalg.lapack.dpotrf(Sigma, lower=True)
     # A singular matrix can get through with a pivot that is only rounding.
-    roundoff = len(Sigma) * np.finfo(float).eps * spread**2
+    roundoff = len(Sigma) * EPS * spread**2
     if failed or (np.diag(factor) ** 2 <= roundoff).any():
         raise ValueError(f"{name} is not positive definite")
     return Sigma, factor
@@ -173,7 +169,7 @@ def function(value: Any, name: str) -> Any:
     return value
 
 
-def _numbers(value: Any, name: str) -> NDArray[Any]:
+def _numbers(value: Any, name: str) -> np.ndarray:
     """Convert a list, a data frame or an array of objects, if all is real."""
     if hasattr(value, "toarray"):
         raise TypeError(f"{name} is a sparse matrix; pass {name}.toarray()")
@@ -192,7 +188,7 @@ def _numbers(value: Any, name: str) -> NDArray[Any]:
     return raw if raw.dtype.kind in "biuf" else _real_objects(value, name)
 
 
-def _real_objects(value: Any, name: str) -> NDArray[Any]:
+def _real_objects(value: Any, name: str) -> Array:
     """Convert entries of mixed types, or name the first that is not real."""
     entries = np.asarray(value, dtype=object)
     types = list(map(type, entries.flat))
@@ -215,7 +211,7 @@ def _refuse_type(type_name: str, subject: str) -> None:
             raise TypeError(f"{subject} holds {remedy}")
 
 
-def _refuse(offending: Mask, name: str, what: str) -> None:
+def _refuse(offending: Any, name: str, what: str) -> None:
     if offending.any():
         place = np.unravel_index(offending.argmax(), offending.shape)
         raise ValueError(f"{name} has {what}{_at(place)}")

@@ -10,9 +10,8 @@ import numpy as np
 import scipy
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, ArrayLike
+from lsqlib._arrays import EPS, Array, ArrayLike
 from lsqlib._limits import require_memory
-from lsqlib.linear import EPS
 
 __all__ = ["fourier", "polynomial", "radial", "with_bias"]
 

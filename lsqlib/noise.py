@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, ArrayLike
+from lsqlib._arrays import Array, ArrayLike
 
 __all__ = ["gaussian", "laplace", "signs", "spiky", "uniform"]
 

@@ -7,14 +7,13 @@ from functools import partial
 from typing import Any
 
 from lsqlib import _inputs
-from lsqlib._inputs import ArrayLike
+from lsqlib._arrays import ArrayLike
 from lsqlib.check import evidence
-from lsqlib.check.finding import RELATIONS, Finding
+from lsqlib.check.finding import RELATIONS
 from lsqlib.check.outcomes import Failed, Inconclusive
 from lsqlib.check.verdict import Verdict
 
 Rivals = Mapping[str, Any] | None
-Test = Callable[[Any, str, Any], Finding]
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,14 +217,14 @@ def law(
 
 
 def _judge(
-    label: str, method: str, claim: Rival, wrong: Rivals, test: Test
+    label: str, method: str, claim: Rival, wrong: Rivals, test: Callable
 ) -> Verdict:
     """Test the claim and each rival. Raise or warn unless the check passes."""
     if not isinstance(label, str):
         raise TypeError(f"label must be text, got {label!r:.40}")
     if not isinstance(wrong, Mapping | None):
         raise TypeError("wrong must be a dict from names to rivals")
-    stated = claim.data, *_relation(claim)
+    stated: tuple = (claim.data, *_relation(claim))
     finding, rivals = test(*stated), {}
     for name, rival in (wrong or {}).items():
         try:

@@ -3,14 +3,13 @@
 Each takes the data, the relation and the claimed value, and returns a Finding.
 """
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import scipy
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array
+from lsqlib._arrays import Array
 from lsqlib.check.finding import LAW, Finding, Text, number, violation
 
 # A book of a thousand checks then fails under one seed in a thousand.
@@ -96,9 +95,9 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     undecided = HEAVY_TAILS if (heavy & ~constant).any() else undecided
     distance = f"{abs(position[at]) * threshold:.1f} standard errors away"
     detail = "no spread" if constant[at] else distance
-    shown = partial(number, roundoff=roundoff[at])
-    spread = f" ± {shown(error[at], 2)}"
-    text = Text("mean", shown(average[at]), shown(target[at]), detail, spread)
+    pair = [number(each[at], 4, roundoff[at]) for each in (average, target)]
+    spread = f" ± {number(error[at], 2, roundoff[at])}"
+    text = Text("mean", pair[0], pair[1], detail, spread)
     position = position[at] * weight[at]
     return Finding(text, relation, position, trials, average.size, undecided)
 

@@ -4,7 +4,6 @@ These are the names that the other packages use.
 """
 
 # ruff: noqa: F401
-from lsqlib.linear.floats import EPS, normalise, norms, squares
 from lsqlib.linear.rank import HELD, RANK_CUT, Cause, RankWarning, warn
 from lsqlib.linear.refinement import invert
 from lsqlib.linear.regularised import ridge, solve_ridge

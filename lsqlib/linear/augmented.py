@@ -6,9 +6,8 @@ its `free` (unpenalised) entries. So root is sqrt(N lam).
 
 import numpy as np
 
-from lsqlib._inputs import Array, Indices
+from lsqlib._arrays import Array, Indices, largest, normalise, squares
 from lsqlib.linear.basis import Basis
-from lsqlib.linear.floats import largest, normalise, squares
 
 
 class Augmented:
@@ -94,8 +93,7 @@ class Augmented:
 
     def _theta(self, x: Array) -> Array:
         """Return the shortest theta that fits as the coefficients x do."""
-        plain = self.plain
         if not self.reduced:
             return x
-        Z = np.ldexp(x, plain.exponents[plain.chosen, None])
-        return plain.shortest(Z, 0, plain.W)
+        Z = np.ldexp(x, self.plain.exponents[self.plain.chosen, None])
+        return self.plain.shortest(Z, 0, self.plain.W)

@@ -9,9 +9,8 @@
 import numpy as np
 import scipy
 
-from lsqlib._inputs import Array, Indices
+from lsqlib._arrays import EPS, Array, Indices, largest, normalise, norms
 from lsqlib.linear import rank
-from lsqlib.linear.floats import EPS, largest, normalise, norms
 from lsqlib.linear.refinement import QR
 
 # An entry this far below the largest of its column has last digits that

@@ -8,15 +8,11 @@ problems its rounding error is small enough to trust.
 import numpy as np
 from numpy.linalg import norm
 
-from lsqlib._inputs import Array, Mask
-from lsqlib.linear.floats import EPS
-from lsqlib.linear.normal import LEAST_LENGTH
+from lsqlib._arrays import EPS, LEAST_LENGTH, Array, Mask
 from lsqlib.linear.rank import RANK_CUT
 
 # A relative error this small is far below the Monte Carlo error of any run.
 TOLERANCE = 2e-9
-# Four probes understate a trace a thousandfold about twice in a million.
-PROBES, PROBE_MARGIN = 4, 1000
 
 
 def by_normal_equations(
@@ -32,34 +28,25 @@ def by_normal_equations(
     G = A.mT @ A
     diagonal = np.einsum("tii->ti", G)  # A view, which can be written.
     diagonal += penalty
-    lengths = np.sqrt(diagonal)
-
-    # With G scaled to a unit diagonal, the relative error is about eps times
-    # the trace of its inverse. That is the mean of p' G^-1 p over normal
-    # vectors p, the probes (Hutchinson's estimator).
-    normal = np.random.default_rng(0).standard_normal((len(G.T), PROBES))
-    probes, b = lengths[:, :, None] * normal, y if dual else times(A.mT, y)
     try:
-        solved = np.linalg.solve(G, np.dstack([b, probes]))
+        # LAPACK finds a right inverse. Its transpose is the left one we need.
+        inverse = np.linalg.inv(G).mT
     except np.linalg.LinAlgError:  # One singular G fails the whole stack.
         return np.zeros(Phi[:, 0].shape), np.full(len(y), False)
-    x, images = solved[:, :, 0], solved[:, :, 1:]
-    trace = np.einsum("tip,tip->t", probes, images) / PROBES
-    error = EPS * abs(trace) * PROBE_MARGIN
-    error[lengths.min(axis=1) < LEAST_LENGTH] = np.inf
-    if dual:
-        return times(A, x), error <= TOLERANCE
+    x = times(inverse, y if dual else times(A.mT, y))
 
-    # Refinement converges if that error is below 1. Its second step is about
-    # the error that the first has left.
-    (i,) = np.nonzero((error > TOLERANCE) & (error < 1))
-    for _ in range(2):
-        b = times(A[i].mT, y[i] - times(A[i], x[i])) - penalty * x[i]
-        step = np.linalg.solve(G[i], b[:, :, None])[:, :, 0]
-        x[i] += step
-    change, size = norm(lengths[i] * [step, x[i]], axis=2)
-    error[i] = 10 * change / size
-    return x, error <= TOLERANCE
+    # With G scaled to a unit diagonal, the relative error is a small multiple
+    # of EPS times the trace of its inverse.
+    error = 10 * EPS * abs(np.einsum("tii,ti->t", inverse, diagonal))
+    error[diagonal.min(axis=1) < LEAST_LENGTH**2] = np.inf
+    if dual or (error <= TOLERANCE).all():
+        return times(A, x) if dual else x, error <= TOLERANCE
+
+    # One refinement squares that error, apart from the residual's share.
+    residual = y - times(A, x)
+    x += times(inverse, times(A.mT, residual) - penalty * x)
+    share = norm(residual, axis=1) / norm(np.sqrt(diagonal) * x, axis=1)
+    return x, error * np.fmin(1, error + share) <= TOLERANCE
 
 
 def by_svd(Phi: Array, y: Array) -> tuple[Array, Mask]:
@@ -82,6 +69,6 @@ def by_svd(Phi: Array, y: Array) -> tuple[Array, Mask]:
     return theta, (kappa <= most) & (kappa**2 * residual <= most * size)
 
 
-def times(stack: Array, vectors: Array) -> Array:
+def times(stack: np.ndarray, vectors: Array) -> Array:
     """Multiply each matrix by its own vector."""
     return (stack @ vectors[..., None])[..., 0]

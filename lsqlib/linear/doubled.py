@@ -6,8 +6,7 @@ without any rounding (Ozaki's splitting).
 
 import numpy as np
 
-from lsqlib._inputs import Array
-from lsqlib.linear.floats import normalise
+from lsqlib._arrays import Array, normalise
 
 PRECISION_BITS = 53
 

@@ -8,16 +8,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from lsqlib._inputs import Array
-from lsqlib.linear.floats import EPS, largest, norms, squares
-from lsqlib.linear.rank import AMBIGUOUS, RANK_CUT
+from lsqlib._arrays import EPS, LEAST_LENGTH, Array, largest, norms, squares
+from lsqlib.linear.rank import RANK_CUT
 
-# The squares of a shorter vector may underflow.
-LEAST_LENGTH = 1e-100
 # A block of rows stays in the cache, and its sums round less.
 BLOCK_ROWS = 1024
-# The RSS is a difference, so its error may be a hundred times that of theta.
-RSS_WEIGHT = 0.01
 
 # Theta, the rank, the RSS, the columns' lengths, and each response's error.
 Attempt = tuple[Array, int, Array, Array, Array]
@@ -52,7 +47,8 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
     gains = sensitivity.max() / largest(theta), condition / largest(scaled)
     error = EPS * (signal + condition * noise) * np.maximum(*gains)
     error += (EPS * condition**2) ** 2  # What one refinement leaves.
-    error += RSS_WEIGHT * EPS * signal / noise
+    # The RSS is a difference, so its error may be 100 times that of theta.
+    error += EPS * signal / noise / 100
     return theta, len(F), rss, lengths, error
 
 
@@ -61,24 +57,18 @@ def wide(Phi: Array, Y: Array) -> Attempt:
 
     F F' is the pseudoinverse of Phi Phi'.
     """
-    gram, lengths = Phi @ Phi.T, norms(Phi)
+    N, gram, lengths = len(Phi), Phi @ Phi.T, norms(Phi)
     # A column whose squares underflow is tiny, not zero, and needs a warning.
     lengths[lengths == 0] = LEAST_LENGTH**2 * Phi[:, lengths == 0].any(axis=0)
-    F = _inverse_factor(gram)
-    well_conditioned = gram.max() * squares(F).max() < 1 / AMBIGUOUS
-    if not well_conditioned and LEAST_LENGTH**2 < gram.max() < np.inf:
-        # Centring makes the rows dependent. Eigenvalues are too coarse for
-        # the rank cut, so it is applied to their vectors times unit columns.
-        values, U = np.linalg.eigh(gram)
-        small = values < AMBIGUOUS * values[-1]
-        missed = (U[:, small].T @ Phi)[:, lengths > 0] / lengths[lengths > 0]
-        small &= squares(missed).mean() < RANK_CUT**2
-        F = U[:, ~small] / np.sqrt(values[~small])
+    # Centring makes the rows sum to 0, to within the rank cut. Then we fill
+    # in that direction before factorising, and project it out afterwards.
+    sums = (np.ones(N) @ Phi)[lengths > 0] / lengths[lengths > 0]
+    centred = bool(sums @ sums < N * len(sums) * RANK_CUT**2)
+    F = _inverse_factor(gram + centred * gram.trace() / N**2)
+    F -= centred * F.mean(axis=0)
     theta = Phi.T @ (F @ (F.T @ Y))
-    residual = Y - Phi @ theta
-    theta += Phi.T @ (F @ (F.T @ residual))  # One refinement.
-    dependent = len(F.T) < len(F)  # Otherwise the RSS is exactly 0.
-    rss = dependent * squares(residual)
+    theta += Phi.T @ (F @ (F.T @ (Y - Phi @ theta)))  # One refinement.
+    rss = centred * Y.sum(axis=0) ** 2 / N  # All but that direction is fitted.
 
     # Rounding acts like a change in Phi of EPS times its longest row or
     # column, and `gain` is about the norm of Phi's pseudoinverse.
@@ -86,8 +76,7 @@ def wide(Phi: Array, Y: Array) -> Attempt:
     size = norms(theta) + gain * np.sqrt(rss) + LEAST_LENGTH
     scaled = norms(lengths[:, None] * theta) / lengths.max()
     error = EPS * longest * gain * size / scaled
-    error += RSS_WEIGHT * EPS * norms(Y) / np.sqrt(rss) if dependent else 0
-    return theta, len(F.T), rss, lengths, error
+    return theta, N - centred, rss, lengths, error
 
 
 def _inverse_factor(gram: Array) -> Array:

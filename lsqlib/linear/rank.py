@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqlib._inputs import Array, Indices, name_columns
-from lsqlib.linear.floats import squares
+from lsqlib._arrays import Array, Indices, squares
+from lsqlib._inputs import name_columns
 
 # Centring or converting data loses three or four digits, so an intended
 # dependency holds to 12 or 13.

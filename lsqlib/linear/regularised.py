@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, ArrayLike, Columns, Indices
+from lsqlib._arrays import Array, ArrayLike, Columns, Indices
 from lsqlib._limits import progress
 from lsqlib.linear import normal, spectral
 from lsqlib.linear.augmented import Augmented

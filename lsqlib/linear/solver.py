@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, ArrayLike
+from lsqlib._arrays import Array, ArrayLike, squares
 from lsqlib.linear import normal, rank
 from lsqlib.linear.basis import Basis
-from lsqlib.linear.floats import squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +107,7 @@ def solve(Phi: Array, Y: Array) -> tuple[Fit, list[rank.Cause]]:
         theta[:, redo], residual = basis.solve(Y[:, redo])
         rss[redo] = squares(residual)
         r, lengths, causes = len(basis.chosen), basis.lengths, basis.causes
-    elif r < min(N, d):  # Dependent rows, which `normal.wide` can fit.
+    elif r < min(N, d):  # Centred data, which `normal.wide` can fit.
         message = rank.DEPENDENT.format(r, N)
         causes = [rank.Cause(rank.RankWarning, message, np.arange(d))]
     return Fit(theta, r, rss), causes + rank.scale_causes(lengths)

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array
-from lsqlib._limits import progress
-from lsqlib.linear import least_squares, ridge, squares
+from lsqlib._arrays import Array, squares
+from lsqlib.linear import least_squares, ridge
 from lsqlib.simulation.sampling import Chunk, Experiment
 from lsqlib.simulation.shortcuts import ridge_shortcut
 from lsqlib.subsets.budget import BudgetExceeded
@@ -46,7 +45,7 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
             return theta, squares(y - Phi @ theta)
         # Ours never change their data. A fixed design's own frame has the
         # names that their keywords may use.
-        fit = estimator(getattr(design, "_given", Phi), y)
+        fit = estimator(Phi if design._frame is None else design._frame, y)
         return fit.theta.T, getattr(fit, "rss", squares(y - Phi @ fit.theta))
 
     def finish(chunk: Chunk, left: Any) -> None:
@@ -60,14 +59,12 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
                 left = []
         for i in left:
             theta_hat[at][i], rss[at][i] = fit_alone(Phi[i], y[i])
-            report((at.start + i) / len(rss))
+            experiment.report((at.start + i) / len(rss))
         excess_risk[at] = experiment.excess(theta_hat[at])
 
-    with progress("simulate") as report:
-        for chunk, left in experiment.map(fit_in_bulk):
-            if len(left):
-                finish(chunk, left)
-            report(chunk.trials.stop / len(rss))
+    for chunk, left in experiment.map(fit_in_bulk, "simulate"):
+        if len(left):
+            finish(chunk, left)
     return [theta_hat, excess_risk, rss]
 
 

@@ -9,8 +9,8 @@ warning, which the two checks return for the public call to issue.
 import numpy as np
 import scipy
 
-from lsqlib._inputs import Array
-from lsqlib.linear import EPS, Cause, squares
+from lsqlib._arrays import EPS, Array, squares
+from lsqlib.linear import Cause
 
 FALSE_ALARM = 1e-9  # The chance that one test rejects a promise that is kept.
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, ArrayLike, Seed
-from lsqlib._limits import progress
+from lsqlib._arrays import Array, ArrayLike
 from lsqlib.linear import HELD, least_squares, warn
 from lsqlib.noise import Law, gaussian
 from lsqlib.simulation.designs import Design, FixedDesign
@@ -60,7 +59,7 @@ def draw(
     *,
     sigma: float = 1.0,
     trials: int,
-    rng: Seed = None,
+    rng: _inputs.Seed = None,
     noise: Law = gaussian,
 ) -> Data:
     """Draw independent data sets from ``y = Phi @ theta_star + eps``.
@@ -128,15 +127,12 @@ def draw(
     else:
         Phi, eps, y = experiment.allocate((N, d), (N,), (N,))
 
-    def store(chunk: Chunk) -> float:
+    def store(chunk: Chunk) -> None:
         rows, eps[chunk.trials], y[chunk.trials] = experiment.data(chunk)
-        if not isinstance(design, FixedDesign):
+        if not experiment.fixed:
             Phi[chunk.trials] = rows
-        return chunk.trials.stop / len(y)
 
-    with progress("draw") as report:
-        for done in experiment.map(store):
-            report(done)
+    list(experiment.map(store, "draw"))
     warn(experiment.shortfalls, None)
     return Data(Phi, eps, y)
 
@@ -147,7 +143,7 @@ def simulate(
     *,
     sigma: float = 1.0,
     trials: int,
-    rng: Seed = None,
+    rng: _inputs.Seed = None,
     noise: Law = gaussian,
     estimator: Estimator = least_squares,
 ) -> Runs:
@@ -222,7 +218,7 @@ def simulate(
     if not np.isfinite([runs.excess_risk.max(), runs.rss.max()]).all():
         cause = "theta_star, sigma or an estimate is too large"
         raise ValueError(f"the excess risk or the RSS overflows: {cause}")
-    if isinstance(design, FixedDesign):
-        warn(list(context[HELD].values()), design._given)
+    if experiment.fixed:
+        warn(list(context[HELD].values()), design._frame)
     warn(experiment.shortfalls, None)
     return runs

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, ArrayLike, Seed
-from lsqlib._limits import require_memory
-from lsqlib.linear import Cause, squares
+from lsqlib._arrays import Array, ArrayLike, squares
+from lsqlib._limits import progress, require_memory
+from lsqlib.linear import Cause
 from lsqlib.noise import Law, is_ready_made
 from lsqlib.simulation.designs import Design, FixedDesign, RandomDesign, times
 from lsqlib.simulation.promises import check_noise, check_rows
@@ -47,7 +47,7 @@ class Experiment:
         theta_star: ArrayLike,
         sigma: float,
         trials: int,
-        rng: Seed,
+        rng: _inputs.Seed,
         noise: Law,
     ) -> None:
         if not isinstance(design, Design):
@@ -91,14 +91,21 @@ class Experiment:
         """Return the excess risk of each row of theta."""
         return squares(times(theta - self.theta_star, self.design._root).T)
 
-    def map(self, work: Callable[[Chunk], Any]) -> Iterator[Any]:
-        """Yield `work(chunk)` for each chunk in order, computed on threads."""
+    def map(self, work: Callable[[Chunk], Any], task: str) -> Iterator[Any]:
+        """Yield `work(chunk)` for each chunk in order, computed on threads.
+
+        Meanwhile, `report` shows the fraction of the `task` that is done.
+        """
         starts = range(0, self.trials, self.chunk_trials)
         sampled = isinstance(self.design, RandomDesign)
+        results = in_threads(lambda start: work(self._draw(start)), starts)
         if sampled or not is_ready_made(self.noise):
             # A caller's own functions may not be safe on other threads.
-            return in_threads(work, map(self._draw, starts))
-        return in_threads(lambda start: work(self._draw(start)), starts)
+            results = in_threads(work, map(self._draw, starts))
+        with progress(task) as self.report:
+            for result, start in zip(results, starts):
+                self.report(start / self.trials)
+                yield result
 
     def _draw(self, start: int) -> Chunk:
         """Draw from this chunk's own stream: the rows, and then the noise."""

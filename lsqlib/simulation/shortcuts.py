@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, Indices
+from lsqlib._arrays import Array, Indices, squares
 from lsqlib.linear import batched, invert, solve_ridge, warn
 from lsqlib.simulation.designs import GaussianDesign, times
 from lsqlib.simulation.sampling import Chunk, Experiment
@@ -22,8 +22,7 @@ def ridge_shortcut(
     """Return a function that fits a chunk."""
     design, N, d = experiment.design, experiment.design.N, experiment.design.d
     lam = float(_inputs.nonnegative(lam, "lam"))
-    given = getattr(design, "_given", None)
-    free = _inputs.columns(unpenalised, "unpenalised", d, given)
+    free = _inputs.columns(unpenalised, "unpenalised", d, design._frame)
     penalty = np.where(np.isin(range(d), free), 0, N * lam)
     if experiment.fixed:
         return _linear_map(experiment, lam, free)
@@ -40,7 +39,7 @@ def ridge_shortcut(
         if not lam and (left := ~trusted).any():
             theta[left], trusted[left] = batched.by_svd(Phi[left], y[left])
         residual = y - batched.times(Phi, theta)
-        return theta, experiment.excess(theta), _squares(residual), trusted
+        return theta, experiment.excess(theta), squares(residual.T), trusted
 
     return fit
 
@@ -68,23 +67,23 @@ def _linear_map(experiment: Experiment, lam: float, free: Indices) -> Shortcut:
     # the quickest to fit.
     y = np.cos(np.arange(len(Q)) ** 2)[:, None]
     causes = solve_ridge(design.Phi, y, lam, free)[1]
-    warn(causes, design._given)
+    warn(causes, design._frame)
 
     def fit(chunk: Chunk) -> Fits:
         # For least squares the excess risk is the noise in the span of Q, and
         # the RSS is the rest of the noise.
-        inside, total = chunk.noise @ Q, _squares(chunk.noise)
-        explained = _squares(inside)
+        inside, total = chunk.noise @ Q, squares(chunk.noise.T)
+        explained = squares(inside.T)
         theta = inside @ (sigma * H.T) + mean_theta
         excess, rss = sigma**2 * explained, sigma**2 * (total - explained)
         # Pythagoras is not good enough where it loses three digits or more.
         close = explained > 0.999 * total
         residual = chunk.noise[close] - inside[close] @ Q.T
-        rss[close] = sigma**2 * _squares(residual)
+        rss[close] = sigma**2 * squares(residual.T)
         if lam or causes:  # Then R theta falls short of Q'y.
             moved = (theta - theta_star) @ R.T
-            excess = _squares(moved)
-            rss += _squares(sigma * inside - moved)
+            excess = squares(moved.T)
+            rss += squares((sigma * inside - moved).T)
         return theta, excess / len(Q), rss, True
 
     return fit
@@ -105,11 +104,7 @@ def _whitened(experiment: Experiment) -> Shortcut:
         b = batched.times(Z.mT, noise)
         w: Any = np.linalg.solve(Z.mT @ Z, b[:, :, None])[:, :, 0]
         theta = times(w, sigma * unwhiten) + experiment.theta_star
-        rss = sigma**2 * (_squares(noise) - np.vecdot(w, b))
-        return theta, sigma**2 * _squares(w), rss, True
+        rss = sigma**2 * (squares(noise.T) - np.vecdot(w, b))
+        return theta, sigma**2 * squares(w.T), rss, True
 
     return fit
-
-
-def _squares(rows: Array) -> Array:
-    return np.vecdot(rows, rows)

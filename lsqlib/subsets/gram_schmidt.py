@@ -9,7 +9,7 @@ This is Kenney and Laub's small-sample condition estimate.
 
 import numpy as np
 
-from lsqlib._inputs import Array
+from lsqlib._arrays import Array
 from lsqlib.linear import RANK_CUT
 
 PROBES = 4  # These understate a norm a hundredfold about twice in 1e8.

@@ -14,10 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.linalg import norm
 
-from lsqlib._inputs import Array, Indices, Mask
-from lsqlib.linear import EPS
+from lsqlib._arrays import EPS, Array, Indices
 from lsqlib.subsets import gram_schmidt as gs
-from lsqlib.subsets.gram_schmidt import DATA, FREE, RESPONSE
 
 # A column this close to the span of the others, relative to its length, would
 # spoil the duals. Its own is set to 0, so dropping it counts as free.
@@ -33,18 +31,18 @@ class Nodes(NamedTuple):
     that of all the node's columns, and `error` is the rounding in a bound.
     """
 
-    vectors: Array
-    duals: Array
-    rss: Array
-    error: Array
-    chosen: Mask
-    free: Mask
+    vectors: np.ndarray
+    duals: np.ndarray
+    rss: np.ndarray
+    error: np.ndarray
+    chosen: np.ndarray
+    free: np.ndarray
 
     def refit(self, which: Indices, roundoff: float) -> None:
         """Find `duals`, `rss` and `error` afresh, from the SVD."""
         magnitude = gs.magnitude(self.vectors[which])
-        y = self.vectors[which][RESPONSE][DATA]
-        A = (self.vectors[which] / magnitude[:, :, None])[FREE][DATA]
+        y = self.vectors[which][gs.RESPONSE][gs.DATA]
+        A = (self.vectors[which] / magnitude[:, :, None])[gs.FREE][gs.DATA]
         V, s, Ut = np.linalg.svd(A, full_matrices=False)
         # Only rounding is cut. A subset that just keeps its rank could reach
         # into the directions that the solver's larger cut would drop.
@@ -64,7 +62,7 @@ class Nodes(NamedTuple):
 
         # The vectors came with errors, and those in the duals grow with the
         # condition number of A.
-        terms = magnitude[RESPONSE] + norm(fitted / s, axis=1)
+        terms = magnitude[gs.RESPONSE] + norm(fitted / s, axis=1)
         condition = (clear * length / distance).max(axis=1)
         self.error[which] = (roundoff + 2 * p * EPS * condition) * terms
 
@@ -78,13 +76,13 @@ class Nodes(NamedTuple):
         The second result is the cost of each single drop, or NaN if unknown.
         """
         scale = gs.reciprocal(self.duals)
-        squares = gs.products(self.duals, self.duals[RESPONSE]) ** 2
-        squares[RESPONSE] = 0  # This entry stands for dropping nothing.
+        squares = gs.products(self.duals, self.duals[gs.RESPONSE]) ** 2
+        squares[gs.RESPONSE] = 0  # This entry stands for dropping nothing.
         costs = squares * scale**2
         added = np.maximum(np.sort(costs), np.sort(squares).cumsum(axis=1))
         least = np.sqrt(self.rss[:, None] + added) - self.error[:, None]
         # Keeping t columns is dropping the others.
-        return least[:, ::-1], np.where(scale, costs, np.nan)[FREE]
+        return least[:, ::-1], np.where(scale, costs, np.nan)[gs.FREE]
 
     def children(self, which: Indices, pivots: Indices) -> "Nodes":
         """Take, and also drop, the pivots[i]-th free column of which[i]."""
@@ -96,9 +94,8 @@ class Nodes(NamedTuple):
         dual = gs.direction(self.duals[which, pivots + 1])
         pivot = free & (free.cumsum(axis=1) == pivots[:, None] + 1)
         same = Nodes(vectors, duals, rss, error, chosen, free & ~pivot)
-        taking = same._replace(
-            vectors=gs.project(vectors, unit), chosen=chosen | pivot
-        )
-        cost = np.vecdot(duals[RESPONSE], dual) ** 2
+        taken = gs.project(vectors, unit)
+        taking = same._replace(vectors=taken, chosen=chosen | pivot)
+        cost = np.vecdot(duals[gs.RESPONSE], dual) ** 2
         dropping = same._replace(duals=gs.project(duals, dual), rss=rss + cost)
         return Nodes(*map(np.concatenate, zip(taking, dropping)))

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from lsqlib._inputs import Array, Indices, Mask
-from lsqlib.linear import EPS, RANK_CUT, normalise, norms
+from lsqlib._arrays import EPS, Array, Indices, Mask, normalise, norms
+from lsqlib.linear import RANK_CUT
 from lsqlib.subsets import gram_schmidt as gs
 
 # Residuals this close always tie, which absorbs the rounding in the bounds.

@@ -7,11 +7,9 @@ matrix is a block of the one for all the columns.
 
 import numpy as np
 
-from lsqlib._inputs import Array, Mask
-from lsqlib.linear import EPS
+from lsqlib._arrays import EPS, Array, Mask
 from lsqlib.subsets import gram_schmidt as gs
 from lsqlib.subsets.budget import Budget, step_cost
-from lsqlib.subsets.gram_schmidt import DATA, FREE, RESPONSE
 from lsqlib.subsets.reduction import MARGIN
 
 
@@ -19,18 +17,19 @@ def screen(
     lists: Array, wanted: Mask, cutoffs: Array, roundoff: float, budget: Budget
 ) -> Mask:
     """Say in which nodes t columns may reach cutoffs[node, t], if wanted."""
-    errors, scale = roundoff * gs.magnitude(lists), gs.reciprocal(lists[FREE])
-    rss = gs.length(lists[RESPONSE])[:, None] ** 2 + EPS**4  # It will divide.
+    y, columns = lists[gs.RESPONSE], lists[gs.FREE]
+    errors, scale = roundoff * gs.magnitude(lists), gs.reciprocal(columns)
+    rss = gs.length(y)[:, None] ** 2 + EPS**4  # It will divide.
     gaps = np.maximum(rss - (cutoffs + 2 * errors[:, :1]) ** 2, MARGIN * rss)
-    along = gs.products(lists[FREE], lists[RESPONSE]) * scale
+    along = gs.products(columns, y) * scale
     # What each column takes off the RSS alone, with its rounding error.
-    gains = along**2 + (2 * MARGIN + 8 * errors[FREE] * scale) * rss
+    gains = along**2 + (2 * MARGIN + 8 * errors[gs.FREE] * scale) * rss
     found = (wanted & (gains.max(axis=1)[:, None] >= gaps)).any(axis=1)
     for t in range(wanted.shape[1] - 1, 1, -1):
         due = np.flatnonzero(wanted[:, t] & ~found)
         # Scaled to a unit diagonal, the matrix is I + M.
         root = np.sqrt(1 - gains[due] / gaps[due, t, None])
-        A = lists[due][FREE][DATA] * (scale[due] / root)[:, :, None]
+        A = columns[due][gs.DATA] * (scale[due] / root)[:, :, None]
         b = along[due] / root / np.sqrt(gaps[due, t, None])
         M = A @ A.mT - np.einsum("ni,nj->nij", b, b)
         np.einsum("npp->np", M)[:] = 0

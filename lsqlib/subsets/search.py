@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from lsqlib import _inputs
-from lsqlib._inputs import Array, ArrayLike, Columns, Indices
+from lsqlib._arrays import Array, ArrayLike, Columns, Indices, squares
 from lsqlib._limits import progress
-from lsqlib.linear import Cause, RankWarning, batched, solve, squares, warn
+from lsqlib.linear import Cause, RankWarning, batched, solve, warn
 from lsqlib.subsets.budget import Budget, svd_cost, table_cost, tree_cost
 from lsqlib.subsets.reduction import Problem
 from lsqlib.subsets.table import Table
@@ -189,7 +189,7 @@ def _fit(
     Phi: Array, Y: Array, Q: Array, support: Indices, budget: Budget
 ) -> tuple[Array, Array, list[Cause]]:
     """Fit each response on its support. The columns of Q span those of Phi."""
-    (k, s), causes = support.shape, []
+    (k, s), causes = support.shape, list[Cause]()
     theta, rss, left = np.zeros((len(Phi.T), k)), squares(Y), np.full(k, s > 0)
     if k > 1 and s > 0:
         stack = (Phi.T @ Q)[support].mT

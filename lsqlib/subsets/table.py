@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lsqlib._inputs import Array, Indices, Mask
+from lsqlib._arrays import Array, Indices, Mask
 from lsqlib.subsets import gram_schmidt as gs
 from lsqlib.subsets.budget import Budget, step_cost
 from lsqlib.subsets.reduction import MARGIN, Problem

@@ -12,7 +12,7 @@ import itertools
 
 import numpy as np
 
-from lsqlib._inputs import Array, Indices, Mask
+from lsqlib._arrays import Array, Indices, Mask
 from lsqlib.linear import RANK_CUT
 from lsqlib.subsets import gram_schmidt as gs
 from lsqlib.subsets.budget import Budget, step_cost, svd_cost, unpruned_cost

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import special, stats
 
 from lsqlib import check
-from lsqlib._inputs import Array
+from lsqlib._arrays import Array
 from lsqlib.check import evidence
 
 LOOSE_LEVEL, COUNTED_RUNS, TILTED_RUNS = 0.01, 10_000, 1_000

@@ -10,7 +10,7 @@ import scipy
 from sklearn.linear_model import Ridge, RidgeCV
 
 import lsqlib
-from lsqlib._inputs import Array
+from lsqlib._arrays import Array
 from tools.benchmarks.timing import Race
 
 LAMS = np.logspace(-4, 2, 100)

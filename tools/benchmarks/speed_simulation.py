@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 import lsqlib
 from lsqlib import FixedDesign, GaussianDesign
-from lsqlib._inputs import Array
+from lsqlib._arrays import Array
 from tools.benchmarks.timing import Race
 
 SEED, SIGMA = 7, 2.0

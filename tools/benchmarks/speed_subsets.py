@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 import lsqlib
-from lsqlib._inputs import Array
+from lsqlib._arrays import Array
 from tools.benchmarks.timing import Race, SelfTimed
 
 SCRIPT = Path(__file__).with_name("leaps.R")

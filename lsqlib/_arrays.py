@@ -1,10 +1,18 @@
-"""Sizes of columns, and scaling without rounding."""
+"""The types of arrays, the sizes of their columns, and exact scaling."""
+
+from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray  # noqa: F401
 
-from lsqlib._inputs import Array, Indices
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Columns = Iterable[int | str] | None  # By number, or by name.
 
 EPS = float(np.finfo(float).eps)
+# Between this length and its inverse, no fourth power under- or overflows.
+LEAST_LENGTH = 1e-60
 
 
 def squares(X: Array) -> Array:
