@@ -31,6 +31,6 @@ def largest(X: Array) -> Array:
 
 
 def normalise(X: Array) -> tuple[Array, Indices]:
-    """Divide each column, exactly, by the power of two just above it."""
+    """Scale each column by a power of two, to a largest entry just below 1."""
     exponents = np.frexp(largest(X))[1]
     return np.ldexp(X, -exponents), exponents

@@ -141,7 +141,8 @@ def covariance(value: ArrayLike, name: str) -> tuple[Array, Array]:
     if Sigma.shape[0] != Sigma.shape[1]:
         raise ValueError(f"{name} must be square, got shape {Sigma.shape}")
     spread = np.sqrt(np.abs(np.diag(Sigma)))
-    # A computed Sigma, such as an inverse, is symmetric only to rounding.
+    # A computed Sigma, such as an inverse, is symmetric only to rounding,
+    # which at a condition number of 1e6 is about 1e-10.
     asymmetric = np.abs(Sigma - Sigma.T) > 1e-10 * np.outer(spread, spread)
     _refuse(asymmetric, f"{name} must be symmetric, but", "an unmatched entry")
     Sigma = array(Sigma / 2 + Sigma.T / 2, name)

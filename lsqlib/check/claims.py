@@ -10,8 +10,7 @@ from lsqlib import _inputs
 from lsqlib._arrays import ArrayLike
 from lsqlib.check import evidence
 from lsqlib.check.finding import RELATIONS
-from lsqlib.check.outcomes import Failed, Inconclusive
-from lsqlib.check.verdict import Verdict
+from lsqlib.check.verdict import Failed, Inconclusive, Verdict
 
 Rivals = Mapping[str, Any] | None
 
@@ -83,6 +82,7 @@ def mean(
 ) -> Verdict:
     """Check an expectation, rejecting beyond 5.5 standard errors.
 
+    With few trials that limit is wider: Student's quantile at the same level.
     The label, the claim and the rivals are given as in `value`.
 
     Parameters
@@ -219,7 +219,10 @@ def law(
 def _judge(
     label: str, method: str, claim: Rival, wrong: Rivals, test: Callable
 ) -> Verdict:
-    """Test the claim and each rival. Raise or warn unless the check passes."""
+    """Test the claim and each rival. Raise or warn unless the check passes.
+
+    The claim comes as a `Rival` too, since it has the same fields.
+    """
     if not isinstance(label, str):
         raise TypeError(f"label must be text, got {label!r:.40}")
     if not isinstance(wrong, Mapping | None):
@@ -252,7 +255,7 @@ def complete(rival: Any, data: Any, relation: str, target: Any) -> tuple:
 
 
 def _relation(statement: Rival, *default: tuple) -> tuple:
-    """Return the one relation that is stated, and its value."""
+    """Return the one relation that is stated and its value, or the default."""
     fields = vars(statement).items()
     stated = [(k, v) for k, v in fields if k in RELATIONS and v is not None]
     if len(stated or default) != 1:

@@ -26,7 +26,7 @@ HEAVY_TAILS = (
     "trusted; use check.quantile or check.law, or many more trials"
 )
 NO_SPREAD = (
-    "the trials are all equal, and a rare event may be missing from them; "
+    "the trials are all equal to rounding, and a rare event may be missing; "
     "use check.probability for an event, or check.value for a constant"
 )
 
@@ -37,7 +37,8 @@ def value(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     target = _target(claim, relation, observed.shape or np.shape(claim))
     observed = np.broadcast_to(observed, target.shape)
     size = np.abs(observed)
-    # An entry that cancels to 0, as in Q'Q = I, keeps the others' rounding.
+    # An entry that cancels to 0, as in Q'Q = I, keeps the others' rounding:
+    # some hundreds of ulps of the largest.
     roundoff = ROUNDING * np.maximum(size, scale) + 1e-13 * size.max()
     excess = violation(gap := target - observed, relation)
     failed = excess > roundoff
@@ -83,11 +84,12 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
 
     # A sample that misses its long tail has too small a standard error, and a
     # mean that falls short. So a target on that side is harder to reject.
-    # Hall's cubic multiplies the t statistic by this weight, which we never
-    # let exceed 1. With heavy tails, nothing on that side is rejected.
-    skew = position * threshold * skewness / np.sqrt(trials)
-    weight = np.minimum(1 - skew / 3 + skew**2 / 27, 1)
-    weight = np.where(constant | (heavy & (skew > 0)), 0, weight)
+    # With t = -position * threshold, Hall's statistic is, less a constant,
+    # t (1 - u/3 + u^2/27). We never let that weight exceed 1. With heavy
+    # tails, nothing on that side is rejected.
+    u = position * threshold * skewness / np.sqrt(trials)
+    weight = np.minimum(1 - u / 3 + u**2 / 27, 1)
+    weight = np.where(constant | (heavy & (u > 0)), 0, weight)
     excess = violation(position, relation)
     at = _worst(excess, excess * weight > 1, TIE)
 
@@ -107,9 +109,10 @@ def _shape(centred: Array) -> tuple[Array, Array, Array]:
 
     By the Berry-Esseen theorem, the normal approximation errs by about the
     third absolute moment over the root of the trials. In simulations, infinite
-    variances kept that ratio above 0.1. Ordinary data have a moment below 4
-    (1.6 if Gaussian, 2.4 if exponential), and with under 200 trials even that
-    much is suspect, since a sample so small can hardly show more.
+    variances kept that ratio above 0.1, so the limit is just under that.
+    Ordinary data have a moment below 4 (1.6 if Gaussian, 2.4 if exponential),
+    and with under 200 trials even that much is suspect, since a sample so
+    small can hardly show more.
     """
     squares = centred**2
     deviation = np.sqrt(squares.mean(axis=0))

@@ -25,10 +25,11 @@ class Text(NamedTuple):
 class Finding(NamedTuple):
     """What the data say about one statement, or about its worst entry.
 
-    `position` is how far the stated value lies above the observed one, in
-    units of the distance that rejects. `undecided` is a reason why these data
-    cannot support the statement, even if they do not reject it. `own_data`
-    marks a rival that was tested on other data than the claim.
+    `position` is the test statistic over its critical value, and is positive
+    if the stated value lies above the observed one. Beyond 1, on a side that
+    the relation forbids, the statement is rejected. `undecided` is a reason
+    why these data cannot support it, even if they do not reject it.
+    `own_data` marks a rival that was tested on other data than the claim.
     """
 
     text: Text

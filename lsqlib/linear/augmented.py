@@ -11,14 +11,15 @@ from lsqlib.linear.basis import Basis
 
 
 class Augmented:
-    """Ridge as the least-squares problem `basis`; `plain` is that of Phi.
+    """Solve [Phi; root I] theta = [y; 0] by least squares.
 
-    Usually the penalty's rows go below Phi. There are two exceptions:
+    `basis` is that of this matrix, and `plain` that of Phi alone. Two cases
+    need another matrix:
 
-    reduced  Phi is rank deficient. Only the penalty settles a dependency, and
-             rounding could drown it. So we fit a basis of the columns, and
-             `_theta` spreads its coefficients over all of them.
-    dual     Phi is wide, of full rank. We find the shortest (theta, e) with
+    reduced  Phi's singular values have a gap. Only the penalty settles such a
+             dependency, and rounding could outweigh it. So we fit a basis of
+             the columns, and `_theta` spreads its coefficients over them all.
+    dual     Phi is wide, with no gap. We find the shortest (theta, e) with
              Phi theta + root e = y, giving the free entries almost no weight.
     """
 
@@ -39,8 +40,8 @@ class Augmented:
             penalised = np.delete(self._theta(np.eye(kept.shape[1])), free, 0)
             self.basis = Basis(np.vstack([kept, root * penalised]))
         # Phi's warnings stand only if the penalty is too small to cure them.
-        uncured = self.basis.causes and not self.dual
-        self.causes = self.plain.causes if uncured else []
+        doubtful = self.basis.causes and not self.dual
+        self.causes = self.plain.causes if doubtful else []
 
     def solve(self, Y: Array) -> tuple[Array, Array]:
         """Return theta and the residuals for each column of Y."""
@@ -68,15 +69,15 @@ class Augmented:
         # At a leverage of 1 any y_i is fitted exactly, so the fit without
         # row i predicts the y_i that makes theta shortest. If u is the fit
         # to that row's indicator, the error is therefore theta'u / u'u.
-        exact = ~residual[:, k:].any(axis=0) & (not self.dual)
-        units, exponents = normalise(theta[:, k:][:, exact])
-        slopes = theta[:, :k].T @ units / squares(units)
-        errors[high[exact]] = np.ldexp(slopes, -exponents).T
+        leverage_1 = ~residual[:, k:].any(axis=0) & (not self.dual)
+        u, exponents = normalise(theta[:, k:][:, leverage_1])
+        scaled_errors = theta[:, :k].T @ u / squares(u)
+        errors[high[leverage_1]] = np.ldexp(scaled_errors, -exponents).T
 
         # Residuals are good to about 1e-30 times the condition number, and 12
         # digits are wanted. Beyond a condition of 1e6, a refit loses some too.
         unresolved = complement < 1e-18 * min(self.basis.qr.condition, 1e6)
-        for i in high[~exact & unresolved[high]]:
+        for i in high[~leverage_1 & unresolved[high]]:
             errors[i] = self._refit_without(i, Y)
         return theta[:, :k], errors
 

@@ -29,8 +29,11 @@ BADLY_SCALED = (
 class Basis:
     """With A = Phi / 2^exponents, A[:, others] = A[:, chosen] @ W.
 
-    The norm that breaks ties is that of theta * 2^log_weights. In that norm,
-    column j has a size of 2^sizes[j], up to a common factor.
+    The `chosen` columns are independent, and `qr` factorises them. The norm
+    that breaks ties is that of theta * 2^log_weights. (The weights are 1
+    except in ridge, where they leave out the unpenalised columns.) In that
+    norm, column j has a size of 2^sizes[j], up to a common factor. Likewise
+    2^shift is the size of a response.
     """
 
     def __init__(self, Phi: Array, log_weights: Indices | int = 0) -> None:
@@ -98,8 +101,9 @@ class Basis:
         """Choose columns by pivoted QR of the leading singular vectors.
 
         This is Golub, Klema and Stewart's selection, with the columns
-        weighted by size. A pivot that may be rounding is passed over: each
-        pass keeps the pivots before it, and goes on with what they leave.
+        weighted by size. The weights can promote a pivot that is only rounding
+        error, so each pass keeps the pivots before the first such one, and
+        goes on with the `rest` of the rows.
         """
         r, rest = svd.rank, svd.V[:, : svd.rank].T
         if r in (0, len(self.sizes)):
@@ -108,12 +112,13 @@ class Basis:
         rounding = max(EPS, svd.values[r:].sum()) / svd.values[r - 1]
         chosen: list[int] = []
         while len(rest):
-            least = min(np.sqrt(rounding), norms(rest).max() / 2)
-            weighted = np.ldexp(rest * (norms(rest) > least), self.sizes)
+            # Midway between rounding and 1, in digits, but some column passes.
+            tolerance = min(np.sqrt(rounding), norms(rest).max() / 2)
+            weighted = np.ldexp(rest * (norms(rest) > tolerance), self.sizes)
             Q, _, order = scipy.linalg.qr(weighted, pivoting=True)
             rest = Q.T @ rest
             pivots = np.abs(rest[:, order].diagonal())
-            count = max(1, rank.leading_count(pivots > least))
+            count = max(1, rank.leading_count(pivots > tolerance))
             chosen, rest = [*chosen, *order[:count]], rest[count:]
         return np.array(sorted(chosen, key=lambda j: -self.sizes[j]))
 
@@ -138,21 +143,23 @@ class Basis:
     def _dependencies(self, B: Array) -> tuple[Array, Array]:
         """Return W and its error, using no more of the basis than B needs.
 
-        Otherwise the rounding in a dependency among large columns would be
-        a cheap substitute for a small column, and theta would use it.
+        If column c is a + b only to rounding, W gives it 1e-16 of some fourth
+        column too. Should that one be tiny, the minimum norm would use c in
+        its place. So the entries of W that only fit rounding error become 0.
         """
         W, residual, error = self._coordinates(B)
         parts = self.qr.R @ W
-        # Row k is the part of each column that needs chosen[k:].
-        needed = np.sqrt(np.cumsum(parts[::-1] ** 2, axis=0)[::-1])
-        rounding = needed < rank.RANK_CUT * norms(B)
-        # A column is known to be rounded if it misses the whole basis, or if
-        # the fall is sudden and no small entry explains it.
-        sudden = (rounding | (needed > rank.GAP)).all(axis=0)
-        misses = norms(residual) > TINY_ENTRY * EPS
-        rounding &= misses | (sudden & (_least(B) > rank.GAP))
-        W -= self.qr.inverse @ (parts * rounding)
-        return W * ~rounding, error * ~rounding
+        # Row k is the length of the part of each column that needs chosen[k:].
+        tail = np.sqrt(np.cumsum(parts[::-1] ** 2, axis=0)[::-1])
+        negligible = tail < rank.RANK_CUT * norms(B)
+        # A small tail could be real. It is rounding error if the column lies
+        # outside the span by more than twice the precision resolves, or if
+        # the tail falls by a whole GAP and no entry is small enough for that.
+        sudden = (negligible | (tail > rank.GAP)).all(axis=0)
+        outside_span = norms(residual) > TINY_ENTRY * EPS
+        negligible &= outside_span | (sudden & (_least(B) > rank.GAP))
+        W -= self.qr.inverse @ (parts * negligible)
+        return W * ~negligible, error * ~negligible
 
     def _accurate(
         self, theta: Array, Z: Array, Z_error: Array, shift: Indices
@@ -168,9 +175,9 @@ class Basis:
             if lost or EPS * np.abs(terms).max() > 1e-4:
                 return False
         # Estimate the error by solving again from perturbed coordinates.
-        normal = np.random.default_rng(0).standard_normal
-        W = self.W + self.W_error * normal(self.W.shape)
-        change = self.shortest(Z + Z_error * normal(Z.shape), shift, W) - theta
+        draw = np.random.default_rng(0).standard_normal
+        W = self.W + self.W_error * draw(self.W.shape)
+        change = self.shortest(Z + Z_error * draw(Z.shape), shift, W) - theta
         return all(
             all(largest(units * change) <= MOST_ERROR * largest(units * theta))
             for units in (1, self.lengths[:, None])

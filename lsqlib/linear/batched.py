@@ -11,7 +11,7 @@ from numpy.linalg import norm
 from lsqlib._arrays import EPS, LEAST_LENGTH, Array, Mask
 from lsqlib.linear.rank import RANK_CUT
 
-# A relative error this small is far below the Monte Carlo error of any run.
+# `simulate` promises about nine digits, far beyond any Monte Carlo error.
 TOLERANCE = 2e-9
 
 
@@ -36,16 +36,19 @@ def by_normal_equations(
     x = times(inverse, y if dual else times(A.mT, y))
 
     # With G scaled to a unit diagonal, the relative error is a small multiple
-    # of EPS times the trace of its inverse.
-    error = 10 * EPS * abs(np.einsum("tii,ti->t", inverse, diagonal))
-    error[diagonal.min(axis=1) < LEAST_LENGTH**2] = np.inf
+    # of EPS times the norm of its inverse, here the largest row sum.
+    # The rank of wide data depends on the sizes of the rows, so the dual form
+    # scales them all alike.
+    lengths = np.sqrt(diagonal.clip(min=dual * diagonal.max(axis=1)[:, None]))
+    error = 10 * EPS * (times(abs(inverse), lengths) * lengths).max(axis=1)
+    error[lengths.min(axis=1) < LEAST_LENGTH] = np.inf
     if dual or (error <= TOLERANCE).all():
         return times(A, x) if dual else x, error <= TOLERANCE
 
     # One refinement squares that error, apart from the residual's share.
     residual = y - times(A, x)
     x += times(inverse, times(A.mT, residual) - penalty * x)
-    share = norm(residual, axis=1) / norm(np.sqrt(diagonal) * x, axis=1)
+    share = norm(residual, axis=1) / norm(lengths * x, axis=1)
     return x, error * np.fmin(1, error + share) <= TOLERANCE
 
 

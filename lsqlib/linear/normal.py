@@ -1,4 +1,7 @@
-"""The fast route: the normal equations, refined once, with an error bound.
+"""The fast route: the normal equations, refined once, with an error estimate.
+
+These are Björck's corrected seminormal equations (1987), with R from Cholesky
+in place of QR. F is the inverse of R.
 
 Overflow and a failed factorisation give NaN, which fails every comparison
 and so is never trusted. On small arrays, `dot` has less overhead than `@`.
@@ -38,17 +41,19 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
         rss += squares(residual)
     theta += F.dot(F.T.dot(normal_residual))
 
-    # Rounding acts like a change in y of EPS (signal + condition * noise),
-    # and a unit change in y moves theta[j] by at most sensitivity[j]. The
-    # error is the worse of those in the caller's units and in unit columns.
+    # To first order (Wedin's bound), rounding acts like a change in y of
+    # EPS (size + condition * misfit), where size is that of the terms of
+    # Phi theta and misfit that of the residual. A unit change in y moves
+    # theta[j] by at most sensitivity[j]. The error is the worse of those in
+    # the caller's units and with columns of length 1.
     sensitivity, scaled = norms(F.T), lengths[:, None] * theta
     condition = (sensitivity * lengths).max()
-    signal, noise = norms(scaled) + LEAST_LENGTH, np.sqrt(rss)
+    size, misfit = norms(scaled) + LEAST_LENGTH, np.sqrt(rss)
     gains = sensitivity.max() / largest(theta), condition / largest(scaled)
-    error = EPS * (signal + condition * noise) * np.maximum(*gains)
+    error = EPS * (size + condition * misfit) * np.maximum(*gains)
     error += (EPS * condition**2) ** 2  # What one refinement leaves.
-    # The RSS is a difference, so its error may be 100 times that of theta.
-    error += EPS * signal / noise / 100
+    # The RSS needs 11 digits too, so a nearly exact fit is not trusted.
+    error += EPS * size / misfit / 100
     return theta, len(F), rss, lengths, error
 
 
@@ -60,12 +65,13 @@ def wide(Phi: Array, Y: Array) -> Attempt:
     N, gram, lengths = len(Phi), Phi @ Phi.T, norms(Phi)
     # A column whose squares underflow is tiny, not zero, and needs a warning.
     lengths[lengths == 0] = LEAST_LENGTH**2 * Phi[:, lengths == 0].any(axis=0)
-    # Centring makes the rows sum to 0, to within the rank cut. Then we fill
-    # in that direction before factorising, and project it out afterwards.
+    # Centring makes the rows sum to 0, to within the rank cut. Adding a
+    # constant to each entry of gram then gives the vector of ones an average
+    # eigenvalue in place of 0. Afterwards we project that vector out of F.
     sums = (np.ones(N) @ Phi)[lengths > 0] / lengths[lengths > 0]
     centred = bool(sums @ sums < N * len(sums) * RANK_CUT**2)
     F = _inverse_factor(gram + centred * gram.trace() / N**2)
-    F -= centred * F.mean(axis=0)
+    F -= F.mean(axis=0) if centred else 0
     theta = Phi.T @ (F @ (F.T @ Y))
     theta += Phi.T @ (F @ (F.T @ (Y - Phi @ theta)))  # One refinement.
     rss = centred * Y.sum(axis=0) ** 2 / N  # All but that direction is fitted.

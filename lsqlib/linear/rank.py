@@ -1,7 +1,7 @@
 """The numerical rank, and the warnings about what the data cannot settle.
 
-Singular values are those of Phi with columns of length 1, divided by the
-largest, so that they depend on neither the units nor N.
+Singular values are those of Phi with columns of length 1, and the cuts are
+relative, so that the rank depends on neither the units nor N.
 """
 
 import warnings
@@ -57,15 +57,16 @@ class Cause(NamedTuple):
     columns: Indices
 
 
-# While `simulate` sets this, it collects the first warning of each kind.
-HELD: ContextVar[dict] = ContextVar("HELD")
+# Where `simulate` has set this, `warn` issues nothing, and stores in it the
+# first warning of each kind. Unlike a warning filter, it is local to a thread.
+DEFERRED: ContextVar[dict] = ContextVar("DEFERRED")
 
 
 def warn(causes: list[Cause], Phi: object, stacklevel: int = 3) -> None:
     """Issue the warnings, with the names of the columns if Phi has any."""
     for cause in causes:
-        if (held := HELD.get(None)) is not None:
-            held.setdefault(cause.category, cause)
+        if (held := DEFERRED.get(None)) is not None:
+            held.setdefault(cause.category, (cause, Phi))
         else:
             message = cause.message.format(name_columns(cause.columns, Phi))
             warnings.warn(message, cause.category, stacklevel)
@@ -96,15 +97,16 @@ class Spectrum:
         clear = np.sum(self.values[: self.rank] > limit)
         if clear == full_rank:
             return []
-        # A column takes part if it has a component outside the leading
+        # A column takes part if it has a share outside the leading
         # vectors, which rounding turns by about the ratio that follows them.
-        # Whatever that ratio, the columns that stand out most are named.
-        outside = 1 - squares(self.V[:, :clear].T)
-        least = min(RANK_CUT + self.ratios[clear], outside.max() / 100)
+        # Whatever that ratio, those within a factor of 100 of the largest
+        # share are named. RANK_CUT is a floor for the rounding in a share.
+        share = 1 - squares(self.V[:, :clear].T)
+        least = min(RANK_CUT + self.ratios[clear], share.max() / 100)
         message = NEARLY_DEPENDENT.format(dtype)
         if self.rank < full_rank:
             message = DEPENDENT.format(self.rank, full_rank)
-        return [Cause(RankWarning, message, np.flatnonzero(outside > least))]
+        return [Cause(RankWarning, message, np.flatnonzero(share > least))]
 
 
 def leading_count(passed: Array) -> int:
@@ -116,7 +118,8 @@ def float32_causes(Phi: Array, unit: Array) -> list[Cause]:
     """Describe a dependency among columns that were once held in float32.
 
     Their entries have 24 bits at most. Exact data, such as counts and
-    halves, may too, but are whole numbers or mostly fit in float16.
+    halves, may too, but are whole numbers or fit in float16. Measured values
+    hardly ever do, so three quarters separates the two with room to spare.
     """
     sample = Phi[:: 1 + len(Phi) // 100]  # A hundred rows show the type.
     mantissas = np.frexp(sample)[0]

@@ -63,7 +63,7 @@ class QR:
 
     def _solve(self, B: Array, C: Array) -> tuple[Array, Array]:
         """Solve A X + residual = B and A' residual = C, unrefined."""
-        # Unlike solve_triangular, this wakes no threads for a small problem.
+        # On a small problem, solve_triangular would start BLAS threads.
         solve = scipy.linalg.blas.dtrsm
         inside = self.Q.T @ B - solve(1.0, self.R, C, trans_a=True)
         tall = len(self.Q) > len(self.R)  # A square A leaves no residual.
@@ -71,7 +71,7 @@ class QR:
 
 
 def invert(R: Array) -> tuple[Array, float]:
-    """Invert a triangle, and bound its condition with columns of length 1.
+    """Invert a triangular R, and bound its condition, with scaled columns.
 
     The bound is the product of the Frobenius norms.
     """

@@ -89,10 +89,10 @@ def least_squares(Phi: ArrayLike, y: ArrayLike) -> Fit:
     >>> least_squares([[3, 4]], [25]).theta.round(10)
     array([3., 4.])
     """
-    matrix, Y, several = _inputs.problem(Phi, y)
+    matrix, Y, shape = _inputs.problem(Phi, y)
     fit, causes = solve(matrix, Y)
     rank.warn(causes, Phi)
-    return fit if several else Fit(fit.theta[:, 0], fit.rank, fit.rss.item())
+    return fit if shape else Fit(fit.theta[:, 0], fit.rank, fit.rss.item())
 
 
 @np.errstate(all="ignore")

@@ -1,9 +1,10 @@
 """The fast route along a ridge path: one SVD serves every penalty.
 
 With X = U S V' and damping = 1 / (S^2 + penalty), theta is V S damping U' y
-and the hat matrix is U S^2 damping U'. Below, the axes of an array are
-(penalty, response, row or column or singular value). `lengths` are those of
-the columns that X was computed from, since its rounding follows them.
+and the hat matrix is U S^2 damping U'. (So S^2 damping holds the usual filter
+factors.) The axes of an array are (penalty, response, row or column or
+singular value). `lengths` are those of the columns that X was computed from,
+since its rounding errors follow them.
 """
 
 from typing import NamedTuple
@@ -19,6 +20,9 @@ from lsqlib.linear.refinement import invert
 
 class SVD(NamedTuple):
     """X = US @ V', where V' = mixing @ right is not multiplied out.
+
+    Usually `right` is V' and `mixing` is the identity. From a wide Gram matrix
+    they are X and inverse(S) U', whose product would be costly.
 
     In units of EPS, rounding changes X by `X_error` along each singular
     vector, and the squared singular values by `S2_error`.
@@ -38,7 +42,7 @@ class SVD(NamedTuple):
 
 
 def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
-    """Return theta, the leave-one-out errors, and their relative error.
+    """Return theta, the leave-one-out risk, and their relative rounding error.
 
     `free` lists the unpenalised columns. An infinite error leaves a penalty
     to the careful route, as do extreme scales and dependent free columns.
@@ -52,6 +56,7 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
     # Frisch-Waugh-Lovell: fit the rest to what the free columns leave over.
     Q, R = np.linalg.qr(Phi[:, free])
     inverse, condition = invert(R[:, :N])
+    # Past a condition of 1e6, the free columns would use up the ten digits.
     if not (safe and len(free) < min(N, d) and condition < 1 / GAP):
         return [theta.mT, loo, error]
     X, overlap = Phi, Q.T @ Phi
@@ -106,7 +111,7 @@ def _by_jacobi(X: Array, lengths: Array) -> SVD:
 
 
 def _without_rounding(svd: SVD, lengths: Array) -> SVD:
-    """Drop the terms that are rounding in every column, if a gap shows them.
+    """Drop the terms that are rounding error, if a spectral gap shows them.
 
     Centred wide data have such a term, and so has a full set of dummies.
     """
@@ -132,14 +137,16 @@ def _leave_one_out(
 ) -> tuple[Array, Array]:
     """Return the mean of (residual / (1 - leverage))^2, and error / EPS.
 
-    Q spans the free columns. `complement` is 1 - leverage, for each row. It
-    starts at `unspanned`, and the residual at `unfitted`.
+    This is the PRESS statistic over N. Q spans the free columns, and
+    `complement` is 1 - leverage, for each row. With those columns alone it is
+    `unspanned`, and the residual is `unfitted`.
     """
     (m, k, r), N, S = weights.shape, len(Y), svd.S
     top_damping, condition = svd.sensitivity(damping)
     hat_error = complement_error = 1 + condition + svd.S2_error * top_damping
     residual_error = hat_error * norms(Y)
     unspanned, unfitted = 1 - squares(Q.T), Y.T - Y.T @ Q @ Q.T
+    # The count alone is not enough: U must be orthogonal to Q, to rounding.
     square = r + len(Q.T) == N
     if square and abs(unspanned - svd.US**2 @ S**-2).max() < 100 * EPS:
         # U and Q span everything, so 1 - hat = U penalty damping U'. That
@@ -147,9 +154,11 @@ def _leave_one_out(
         residual_error = hat_error * norms((weights / S).T).T
         residual_error += top_damping * norms(Y)
         complement_error, unspanned[:], unfitted[:] = top_damping, 0, 0
+        # With these signs, the loop below adds where it otherwise subtracts.
         damping, weights = -damping / S**2, -weights / S**2
-    total, least = np.zeros((m, k)), np.full(m, np.inf)
-    # Blocks of rows keep the arrays in the cache, and the memory small.
+    total, smallest = np.zeros((m, k)), np.full(m, np.inf)
+    # Blocks of rows keep the arrays in the cache, and the memory small. With
+    # under 16 rows, a product would be all overhead.
     step = 16 + 2**15 // (m * k)
     for rows in (slice(i, i + step) for i in range(0, N, step)):
         US = svd.US[rows].T
@@ -157,15 +166,15 @@ def _leave_one_out(
         fitted = (weights.reshape(-1, r) @ US).reshape(m, k, -1)
         errors = (unfitted[:, rows] - fitted) / complement[:, None]
         total += np.vecdot(errors, errors)
-        least = np.minimum(least, complement.min(axis=1))
+        smallest = np.minimum(smallest, complement.min(axis=1))
     error = residual_error / np.sqrt(total) + complement_error
-    return total / N, error / np.abs(least[:, None])
+    return total / N, error / np.abs(smallest[:, None])
 
 
 def _theta_error(
     svd: SVD, damping: Array, theta: Array, Y: Array, lengths: Array
 ) -> Array:
-    """Bound theta's relative error / EPS, as given and on unit columns."""
+    """Estimate theta's relative error / EPS, as given and when scaled."""
     top_damping, condition = svd.sensitivity(damping)
     size = norms(theta.T).T
     scaled_size = np.einsum("mkj,mkj,j->mk", theta, theta, lengths**2) ** 0.5

@@ -23,11 +23,12 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
     design, shortcut = experiment.design, None
     theta_hat, excess_risk, rss = experiment.allocate((design.d,), (), ())
     call = estimator if isinstance(estimator, partial) else partial(estimator)
-    ours = call.func in (least_squares, ridge, best_subset)
-    # With any other keywords, the estimator itself gets to refuse them.
-    if call.func is least_squares and not call.keywords:
+    function = None if call.args else call.func
+    ours = function in (least_squares, ridge, best_subset)
+    # With any other arguments, the estimator itself gets to refuse them.
+    if function is least_squares and not call.keywords:
         shortcut = ridge_shortcut(experiment, lam=0)
-    if call.func is ridge and set(call.keywords) - {"unpenalised"} == {"lam"}:
+    if function is ridge and set(call.keywords) - {"unpenalised"} == {"lam"}:
         shortcut = ridge_shortcut(experiment, **call.keywords)
 
     @np.errstate(all="ignore")  # `simulate` reports an overflow.

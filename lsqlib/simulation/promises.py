@@ -39,17 +39,18 @@ def check_rows(rows: Array, Sigma: Array) -> list[Cause]:
 def check_noise(noise: Array) -> list[Cause]:
     """Test that the noise, with a row a trial, has mean 0 and variance 1."""
     # Noise may be correlated within a trial, so a short rise proves nothing.
+    # Over 100 steps one way do, and sorted noise shows them in its first rows.
     if _is_sorted(noise[:1000], steps=101):
         raise ValueError("noise(rng, shape) must not sort its draws.")
     # For noise e, each of e^2, (e + 1)^2 / 2 and (e - 1)^2 / 2 has mean 1.
     # Only the trials need be independent, so each is averaged first.
     mean, square = noise.mean(axis=1), squares(noise.T) / noise.shape[1]
     tests = [square, (square + 1) / 2 + mean, (square + 1) / 2 - mean]
-    if len(noise) < 50:
-        # Too few trials show nothing. Differences within them still show the
-        # variance, and positive correlation only makes those smaller.
-        tests.append(np.diff(noise)[:, ::2].ravel() ** 2 / 2)
-    if any(map(_mean_exceeds_one, tests)):
+    # Under 50 trials may show nothing, so then we use pairs within a trial.
+    # Correlation cannot inflate both their sums and their differences.
+    a, b = noise[:, :-1:2].ravel(), noise[:, 1::2].ravel()
+    pairs = (_mean_exceeds_one((a + sign * b) ** 2 / 2) for sign in (1, -1))
+    if any(map(_mean_exceeds_one, tests)) or (len(noise) < 50 and all(pairs)):
         raise ValueError(
             "noise(rng, shape) must have mean 0 and variance 1, not "
             f"{noise.mean():.2f} and {noise.var():.3g}; sigma sets its size"
@@ -68,16 +69,18 @@ def _mean_exceeds_one(values: Array) -> bool:
     # A small bet detects a slight excess in many draws, and a large bet
     # detects a great excess in few. None can win unless the gains add up.
     bets = [0.02, 0.1, 0.3, 0.9] if gains.sum() > 0 else []
-    needed = np.log(4 / FALSE_ALARM)
+    needed = np.log(4 / FALSE_ALARM)  # The four bets share the level.
     return any(np.log1p(bet * gains).sum() > needed for bet in bets)
 
 
 def _shortfall(draws: Array, source: str) -> list[Cause]:
     """Warn of columns whose mean square is six standard errors below 0.9.
 
-    Constant draws and heavy tails give no standard error to trust. The limits
-    on the kurtosis pass uniform draws from 200 on, normal ones from 1,000 and
-    Laplace ones from 8,000; in trials they stopped heavy tails.
+    A smaller deficit is too slight to warn of, and six standard errors is
+    the normal quantile of FALSE_ALARM. Constant draws and heavy tails give no
+    standard error to trust. The limits on the kurtosis pass uniform draws from
+    200 on, normal ones from 1,000 and Laplace ones from 8,000; in trials they
+    stopped heavy tails.
     """
     n, mean = len(draws), squares(draws) / len(draws)
     fourth, most_kurtosis = squares(draws**2) / n, min(np.cbrt(n / 35), 8)
@@ -103,7 +106,7 @@ def _is_ordered(rows: Array) -> bool:
     Of three independent rows, the first is as likely to be nearer to the
     second as to the third. Hoeffding's inequality bounds the sum of the signs.
     """
-    # That needs over a hundred rows. But 16 distinct values fall in order by
+    # That needs up to 200 rows. But 16 distinct values fall in order by
     # chance only twice in 16!, or 1e-13, so a sorted column shows in fewer.
     if any(_is_sorted(column, steps=15) for column in rows[:200].T):
         return True

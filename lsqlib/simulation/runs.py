@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqlib import _inputs
 from lsqlib._arrays import Array, ArrayLike
-from lsqlib.linear import HELD, least_squares, warn
+from lsqlib.linear import DEFERRED, least_squares, warn
 from lsqlib.noise import Law, gaussian
 from lsqlib.simulation.designs import Design, FixedDesign
 from lsqlib.simulation.fitting import Estimator, fit_all
@@ -105,7 +105,7 @@ def draw(
 
     Notes
     -----
-    Those tests see at most the first 260,000 numbers or so, and allow an
+    Those tests see the first trials, about 260,000 numbers, and allow an
     excess of 2%. If a law keeps its promise and its draws are independent,
     the chance of an error is below 1e-8, whatever its tails. Noise may be
     correlated within a trial, so a wrong mean shows only over many trials.
@@ -213,12 +213,12 @@ def simulate(
     # The filters of `warnings` belong to the whole process, and other threads
     # may be using them. So our warnings are held back for this call alone.
     context = copy_context()
-    context.run(HELD.set, {})
+    context.run(DEFERRED.set, {})
     runs = Runs(*context.run(fit_all, experiment, estimator))
     if not np.isfinite([runs.excess_risk.max(), runs.rss.max()]).all():
         cause = "theta_star, sigma or an estimate is too large"
         raise ValueError(f"the excess risk or the RSS overflows: {cause}")
-    if experiment.fixed:
-        warn(list(context[HELD].values()), design._frame)
+    for cause, Phi in context[DEFERRED].values() if experiment.fixed else ():
+        warn([cause], Phi)
     warn(experiment.shortfalls, None)
     return runs

@@ -98,6 +98,7 @@ class Experiment:
         """
         starts = range(0, self.trials, self.chunk_trials)
         sampled = isinstance(self.design, RandomDesign)
+        # Nothing runs until the loop below asks for a result.
         results = in_threads(lambda start: work(self._draw(start)), starts)
         if sampled or not is_ready_made(self.noise):
             # A caller's own functions may not be safe on other threads.

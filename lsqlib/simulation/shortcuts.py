@@ -31,7 +31,7 @@ def ridge_shortcut(
     if isinstance(design, GaussianDesign) and not lam and d + 8 <= N:
         return _whitened(experiment)
     if lam and free.size and d > 4 * N:
-        return None  # There is no dual form, and d by d dwarfs the data.
+        return None  # With no dual form, d by d is slower than the estimator.
 
     def fit(chunk: Chunk) -> Fits:
         Phi, _, y = experiment.data(chunk)
@@ -76,7 +76,7 @@ def _linear_map(experiment: Experiment, lam: float, free: Indices) -> Shortcut:
         explained = squares(inside.T)
         theta = inside @ (sigma * H.T) + mean_theta
         excess, rss = sigma**2 * explained, sigma**2 * (total - explained)
-        # Pythagoras is not good enough where it loses three digits or more.
+        # Where that subtraction cancels three digits, form the residual.
         close = explained > 0.999 * total
         residual = chunk.noise[close] - inside[close] @ Q.T
         rss[close] = sigma**2 * squares(residual.T)
@@ -94,7 +94,7 @@ def _whitened(experiment: Experiment) -> Shortcut:
 
     If that fit is w, then theta_hat - theta_star = sigma root'^-1 w. Neither
     Phi nor y is formed. With rows to spare Z needs no guard, and the residual
-    keeps enough of the noise for Pythagoras to give the RSS.
+    keeps enough of the noise for a subtraction to give the RSS.
     """
     root, sigma = experiment.design._root, experiment.sigma
     unwhiten = invert(root.T)[0].T if root.ndim == 2 else 1 / root

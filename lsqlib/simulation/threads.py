@@ -4,10 +4,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
-from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -22,14 +21,14 @@ def thread_count() -> int:
     return min(cores, 8)
 
 
-def in_threads(work: Callable[[Any], Any], items: Iterable) -> Iterator:
+def in_threads(work: Callable, items: Iterable) -> Iterator:
     """Yield `work(item)` in order, taking items only a little ahead of need.
 
     BLAS is held to one thread meanwhile, in the whole process. When calls
     overlap, only the first sets and lifts that limit: a later one would take 1
     for the value to restore.
     """
-    threads, running = thread_count(), deque[Any]()
+    threads, running = thread_count(), deque[Future]()
     with ExitStack() as stack:
         if _blas_lock.acquire(blocking=False):
             stack.callback(_blas_lock.release)

@@ -1,7 +1,5 @@
 """Reduce a subset problem to a small one, free of units and of `always`."""
 
-from typing import Any
-
 import numpy as np
 
 from lsqlib._arrays import EPS, Array, Indices, Mask, normalise, norms
@@ -51,7 +49,7 @@ class Problem:
         self.labels, self.spare = free[distinct], free[~distinct]
         self.columns = columns[self.labels]
 
-    def interval(self, residuals: Array, which: Any) -> tuple[Array, Array]:
+    def interval(self, residuals: Array, which: Indices | int) -> tuple:
         """Return the range of each length. Overlapping ranges are a tie.
 
         The winner is the first subset whose lower end is at most every upper

@@ -80,6 +80,20 @@ def test_a_singular_fixed_design_is_warned_of_once(estimator):
     assert [warning.filename for warning in caught] == [__file__]
 
 
+def test_a_warning_names_the_columns_that_the_estimator_fitted():
+    def with_a_copy(Phi, y):
+        return least_squares(np.c_[Phi, Phi[:, 1]], y).theta[:2]
+
+    design = FixedDesign(FRAME[["one", "x"]])
+    with pytest.warns(RankWarning, match=r"columns 1, 2\."):
+        simulate(design, THETA, trials=3, estimator=with_a_copy)
+
+
+def test_a_partial_keeps_its_positional_arguments():
+    with pytest.raises(TypeError, match="positional arguments"):
+        simulate(FIXED, THETA, trials=9, estimator=partial(least_squares, 1))
+
+
 @pytest.mark.filterwarnings("error")
 def test_no_warning_where_rank_is_no_concern():
     penalised = partial(ridge, lam=1)

@@ -77,6 +77,18 @@ def test_heavy_tailed_or_correlated_noise_passes(law):
         assert data.eps.shape == (trials, 20)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_few_long_trials_tell_correlation_from_a_large_variance(sign):
+    def moving_average(rng, shape):
+        z = rng.standard_normal((shape[0], shape[1] + 1))
+        return (z[:, 1:] + sign * z[:, :-1]) / 2**0.5
+
+    run = partial(draw, FixedDesign(np.ones((5000, 1))), [0], trials=4, rng=0)
+    assert run(noise=moving_average).eps.var() == pytest.approx(1, abs=0.1)
+    with pytest.raises(ValueError, match="variance 1"):
+        run(noise=lambda rng, shape: 2 * moving_average(rng, shape))
+
+
 @both_calls
 @pytest.mark.parametrize(
     "sample, Sigma",

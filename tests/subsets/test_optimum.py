@@ -131,6 +131,14 @@ def test_a_converted_column_adds_nothing(d, seed):
     assert_allclose([f.rss for f in fits], [f.rss for f in without])
 
 
+@pytest.mark.parametrize("N, d", [(8, 12), (12, 13)])
+def test_many_responses_on_more_columns_than_rows_of_low_rank(N, d):
+    for seed in range(40):
+        Phi, y = make("low_rank", seed, N, d)
+        fit = best_subset(Phi, np.c_[y, y], d)
+        assert_allclose(fit.rss, exact.least_norm(Phi, y)[2])
+
+
 def test_a_nearly_singular_subset_does_not_win_by_its_rounding():
     # The first two columns differ by 2**-36, and together leave an RSS of 1.
     Phi = np.array([[1, 1, 1, 0], [0, 2.0**-36, 0, 1], [0, 0, 0, 1e-5]])
