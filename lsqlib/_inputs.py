@@ -129,9 +129,9 @@ def _column(value: Any, name: str, d: int, Phi: Any) -> int:
 def name_columns(which: Any, Phi: Any) -> str:
     """List columns by number, and by name too if Phi is a data frame."""
     labels = list(getattr(Phi, "columns", ()))
-    names = [f"{j} ({labels[j]!r})" if labels else str(j) for j in which]
-    if len(names) > 20:  # A longer list would bury the message.
-        return f"columns {', '.join(names[:20])} and {len(names) - 20} more"
+    names = [f"{j} ({labels[j]!r})" if labels else str(j) for j in which[:20]]
+    if len(which) > 20:  # A longer list would bury the message.
+        return f"columns {', '.join(names)} and {len(which) - 20} more"
     return ("columns " if len(names) > 1 else "column ") + ", ".join(names)
 
 

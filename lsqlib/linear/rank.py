@@ -82,12 +82,12 @@ class Spectrum:
     def __init__(self, unit: Array) -> None:
         # LAPACK is quicker on the tall one of a matrix and its transpose.
         self.V, singular, _ = np.linalg.svd(unit.T, full_matrices=False)
-        self.values = singular / (singular[0] or 1)
-        self.ratios = self.values / np.append(1, self.values[:-1])
-        # In wide data the rounding of all d columns adds up in one value.
+        # In wide data the rounding of all d columns adds up in one value, so
+        # the values are relative to the Frobenius norm, and not the largest.
         N, d = unit.shape
-        cut = RANK_CUT * (np.sqrt(d) if d > N else singular[0])
-        sudden = (singular < cut) & (self.ratios < GAP)
+        self.values = singular / (np.sqrt(d) if d > N else singular[0] or 1)
+        self.ratios = self.values / np.append(1, self.values[:-1])
+        sudden = (self.values < RANK_CUT) & (self.ratios < GAP)
         self.rank = leading_count(~sudden & (self.values > ROUNDING))
         self.has_gap = self.rank > 0 and sudden[: self.rank + 1].any()
 

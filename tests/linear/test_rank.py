@@ -27,6 +27,14 @@ def test_standardised_wide_data_lose_one_rank(shape, mean, sd, units):
     assert fit.rss == pytest.approx(len(y) * y.mean() ** 2)
 
 
+@pytest.mark.parametrize("mean", [1e4, 1e5])
+def test_wide_data_centred_from_far_away_draw_a_warning(mean):
+    rng = np.random.default_rng(0)
+    Phi = standardised(rng.normal(mean, 1, (100, 1000)))
+    with pytest.warns(RankWarning):
+        least_squares(Phi, rng.standard_normal(100))
+
+
 @pytest.mark.parametrize("N", [10, 1000, 100_000])
 def test_centred_celsius_and_kelvin_share_their_coefficient(N):
     rng = np.random.default_rng(0)
