@@ -32,12 +32,14 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
         shortcut = ridge_shortcut(experiment, **call.keywords)
 
     @np.errstate(all="ignore")  # `simulate` reports an overflow.
-    def fit_in_bulk(chunk: Chunk) -> tuple[Chunk, Any]:
+    def fit_in_bulk(chunk: Chunk) -> tuple[Chunk, Any] | None:
         """Take the shortcut, on any thread, and list the trials it leaves."""
         at, trusted = chunk.trials, np.full(len(chunk.noise), False)
         if shortcut:
             theta_hat[at], excess_risk[at], rss[at], trusted = shortcut(chunk)
-        return chunk, np.flatnonzero(np.logical_not(trusted))
+        left = np.flatnonzero(np.logical_not(trusted))
+        # A finished chunk is freed here, so the next one reuses its memory.
+        return (chunk, left) if len(left) else None
 
     def fit_alone(Phi: Array, y: Array) -> tuple[Array, Array]:
         """Call the estimator, and return theta and the RSS."""
@@ -63,9 +65,8 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
             experiment.report((at.start + i) / len(rss))
         excess_risk[at] = experiment.excess(theta_hat[at])
 
-    for chunk, left in experiment.map(fit_in_bulk, "simulate"):
-        if len(left):
-            finish(chunk, left)
+    for chunk, left in filter(None, experiment.map(fit_in_bulk, "simulate")):
+        finish(chunk, left)
     return [theta_hat, excess_risk, rss]
 
 

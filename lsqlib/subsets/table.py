@@ -10,7 +10,7 @@ from lsqlib.subsets.budget import Budget, step_cost
 from lsqlib.subsets.reduction import MARGIN, Problem
 
 # Larger batches leave the processor's cache, and smaller ones cost more calls.
-SCORES_AT_ONCE, RESIDUALS_AT_ONCE = 2**21, 2**12
+SCORES_AT_ONCE, RESIDUALS_AT_ONCE = 2**20, 2**12
 
 
 class Table:

@@ -88,7 +88,7 @@ class Tree:
             self._offer(nodes.chosen, nodes.vectors[gs.RESPONSE])
             live, pivots = self._prune(nodes)
             # A batch of this size stays in the processor's cache.
-            step = 2**18 // nodes.vectors[0].size + 1
+            step = 2**17 // nodes.vectors[0].size + 1
             for start in reversed(range(0, len(live), step)):
                 some = slice(start, start + step)
                 waiting.append(nodes.children(live[some], pivots[some]))
