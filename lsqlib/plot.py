@@ -20,8 +20,6 @@ from lsqlib import _inputs
 
 __all__ = ["use_style", "slider", "Slider"]
 
-Draw = Callable[[Figure, Any], object]
-
 _MARKUP = Template(Path(__file__).with_name("slider.html").read_text())
 
 
@@ -56,7 +54,7 @@ class Slider:
 
 
 def slider(
-    draw: Draw, values: Iterable[float], *, label: str, start: int = 0
+    draw: Callable, values: Iterable[float], *, label: str, start: int = 0
 ) -> Slider:
     """Draw one frame for each value, and show them behind a slider.
 
@@ -120,7 +118,7 @@ def _as_text(stops: list[float]) -> list[str]:
 
 
 def _render(
-    canvas: FigureCanvasAgg, draw: Draw, stop: float, layout: Any
+    canvas: FigureCanvasAgg, draw: Callable, stop: float, layout: Any
 ) -> Image.Image:
     """Draw a frame; a given layout keeps the axes from jumping about."""
     figure = canvas.figure = Figure()

@@ -53,7 +53,7 @@ class Augmented:
         return self._theta(x), residual[:N]
 
     def leave_one_out(self, Y: Array) -> tuple[Array, Array]:
-        """Return theta, and each row's error when that row is left out.
+        """Return theta, and the mean squared error of a row that is left out.
 
         The error is the residual over one minus the leverage. The latter is
         also the row's residual for a response that is 1 there and else 0.
@@ -79,7 +79,7 @@ class Augmented:
         unresolved = complement < 1e-18 * min(self.basis.qr.condition, 1e6)
         for i in high[~leverage_1 & unresolved[high]]:
             errors[i] = self._refit_without(i, Y)
-        return theta[:, :k], errors
+        return theta[:, :k], np.mean(errors**2, axis=0)
 
     def _refit_without(self, i: int, Y: Array) -> Array:
         """Return row i's error from a new fit, in which that row is zero."""

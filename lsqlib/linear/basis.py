@@ -40,6 +40,8 @@ class Basis:
         N, d = Phi.shape
         # Column-major order makes the work on each column contiguous.
         A, self.exponents = normalise(np.asfortranarray(Phi))
+        if d > N and rank.is_centred(A, norms(A)):
+            A -= A.mean(axis=0)  # The rounding error of the first centring.
         sizes = self.exponents - log_weights
         self.sizes = sizes - (sizes.max() + sizes.min()) // 2
         if self.sizes.max() > MOST_EXPONENT:

@@ -1,7 +1,8 @@
 """The fast route: the normal equations, refined once, with an error estimate.
 
 These are Björck's corrected seminormal equations (1987), with R from Cholesky
-in place of QR. F is the inverse of R.
+in place of QR. F is the inverse of R. Both functions return theta, the rank,
+the RSS, the lengths of the columns, and each response's relative error.
 
 Overflow and a failed factorisation give NaN, which fails every comparison
 and so is never trusted. On small arrays, `dot` has less overhead than `@`.
@@ -12,16 +13,13 @@ from contextlib import suppress
 import numpy as np
 
 from lsqlib._arrays import EPS, LEAST_LENGTH, Array, largest, norms, squares
-from lsqlib.linear.rank import RANK_CUT
+from lsqlib.linear.rank import is_centred
 
 # A block of rows stays in the cache, and its sums round less.
 BLOCK_ROWS = 1024
 
-# Theta, the rank, the RSS, the columns' lengths, and each response's error.
-Attempt = tuple[Array, int, Array, Array, Array]
 
-
-def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
+def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> tuple:
     """Solve (Phi' Phi + diag(penalty)) theta = Phi' Y by Cholesky.
 
     The penalty is a number, or a column with an entry for each feature.
@@ -57,7 +55,7 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
     return theta, len(F), rss, lengths, error
 
 
-def wide(Phi: Array, Y: Array) -> Attempt:
+def wide(Phi: Array, Y: Array) -> tuple:
     """Solve Phi Phi' dual = Y, and take theta = Phi' dual.
 
     F F' is the pseudoinverse of Phi Phi'.
@@ -65,11 +63,10 @@ def wide(Phi: Array, Y: Array) -> Attempt:
     N, gram, lengths = len(Phi), Phi @ Phi.T, norms(Phi)
     # A column whose squares underflow is tiny, not zero, and needs a warning.
     lengths[lengths == 0] = LEAST_LENGTH**2 * Phi[:, lengths == 0].any(axis=0)
-    # Centring makes the rows sum to 0, to within the rank cut. Adding a
-    # constant to each entry of gram then gives the vector of ones an average
-    # eigenvalue in place of 0. Afterwards we project that vector out of F.
-    sums = (np.ones(N) @ Phi)[lengths > 0] / lengths[lengths > 0]
-    centred = bool(sums @ sums < N * len(sums) * RANK_CUT**2)
+    # Centring makes the rows sum to 0. Adding a constant to each entry of gram
+    # then gives the vector of ones an average eigenvalue in place of 0.
+    # Afterwards we project that vector out of F.
+    centred = is_centred(Phi, lengths)
     F = _inverse_factor(gram + centred * gram.trace() / N**2)
     F -= F.mean(axis=0) if centred else 0
     theta = Phi.T @ (F @ (F.T @ Y))

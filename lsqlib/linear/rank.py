@@ -23,6 +23,9 @@ GAP = 1e-6
 ROUNDING = 1e-14
 # Rounding may reach this far, but so do real problems: NIST's Filip is 2e-10.
 AMBIGUOUS = 1e-10
+# The columns of wide data do not all sum to 0 this nearly by chance: they were
+# centred, from a mean of up to ten million standard deviations.
+CENTRED = 1e-8
 # The seven digits of float32, less three for centring.
 AMBIGUOUS_IN_FLOAT32 = 1e-4
 
@@ -107,6 +110,12 @@ class Spectrum:
         if self.rank < full_rank:
             message = DEPENDENT.format(self.rank, full_rank)
         return [Cause(RankWarning, message, np.flatnonzero(share > least))]
+
+
+def is_centred(Phi: Array, lengths: Array) -> bool:
+    """Say whether the columns of a wide Phi, of these lengths, sum to 0."""
+    sums = np.ones(len(Phi)) @ Phi / np.where(lengths, lengths, 1)
+    return bool(sums @ sums < Phi.size * CENTRED**2)
 
 
 def leading_count(passed: Array) -> int:

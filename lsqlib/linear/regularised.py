@@ -155,8 +155,7 @@ def ridge_path(
         for done, i in enumerate(redo):
             report(done / len(redo))
             careful = Augmented(matrix, lams[i] ** 0.5 * N**0.5, free)
-            theta[i], errors = careful.leave_one_out(Y)
-            loo[i] = np.mean(errors**2, axis=0)
+            theta[i], loo[i] = careful.leave_one_out(Y)
             causes = causes or careful.causes
     warn(causes, Phi)
     return RidgePath(theta.reshape(-1, d, *shape), loo.reshape(-1, *shape))

@@ -70,8 +70,8 @@ def least_squares(Phi: ArrayLike, y: ArrayLike) -> Fit:
     1e-6 of the one before. That allows for the digits lost in centring or
     converting data. Where the values fade with no such gap, as for sixth
     powers of calendar years, the cut is at 1e-14, and the fit depends
-    somewhat on the units: centre first. Centring from a mean of 10,000
-    standard deviations loses too many digits for the cut, so centre twice.
+    somewhat on the units: centre first. Wide data whose columns all sum to 0,
+    to 8 digits, count as exactly centred, and so lose one rank.
 
     Expect 13 digits or more relative to the largest coefficient. A
     dependency that holds to 12 digits is treated as exact, and the minimum

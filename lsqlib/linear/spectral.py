@@ -14,7 +14,7 @@ import scipy
 
 from lsqlib._arrays import EPS, LEAST_LENGTH, Array, Indices, norms, squares
 from lsqlib.linear.basis import MOST_ERROR
-from lsqlib.linear.rank import GAP, RANK_CUT, ROUNDING
+from lsqlib.linear.rank import CENTRED, GAP, RANK_CUT, ROUNDING
 from lsqlib.linear.refinement import invert
 
 
@@ -76,11 +76,10 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
         error = EPS * np.max(loo_error + theta_error, axis=1)
         if (error < MOST_ERROR)[lams > 0].all():
             break
-    if len(free):
-        # The free columns fit what the others leave of y.
-        theta[:, :, free] += (Y.T @ Q - theta @ overlap.T) @ inverse.T
-        # With no penalty, the free columns count in the norm like the rest.
-        error[lams == 0] = np.inf
+    # The free columns fit what the others leave of y.
+    theta[:, :, free] += (Y.T @ Q - theta @ overlap.T) @ inverse.T
+    # With no penalty, the free columns count in the norm like the rest.
+    error[(lams == 0) & (len(free) > 0)] = np.inf
     return [theta.mT, loo, error]
 
 
@@ -123,7 +122,9 @@ def _without_rounding(svd: SVD, lengths: Array) -> SVD:
     # As in `rank`, wide data are judged by the root mean square over columns.
     wide = len(lengths) > len(US)
     share = norms(shares) / len(shares) ** 0.5 if wide else abs(shares).max(0)
-    drop = small[share < RANK_CUT]
+    # The term that centring leaves is constant down the rows, to 3 digits.
+    constant = np.ptp(US[:, small], axis=0) < norms(US[:, small]) / 1000
+    drop = small[share < np.where(wide & constant, CENTRED, RANK_CUT)]
     no_gap = len(drop) < np.sum(share < GAP)
     if no_gap or len(drop) in (0, len(S)):
         return svd

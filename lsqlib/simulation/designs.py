@@ -8,7 +8,6 @@ import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -28,7 +27,7 @@ class Design:
     N: int
     d: int
     _root: Array = field(repr=False)
-    _frame: Any = field(repr=False)
+    _frame: ArrayLike | None = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False, init=False)

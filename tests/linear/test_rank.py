@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lsqlib import RankWarning, features, least_squares
+from lsqlib import RankWarning, features, least_squares, ridge_path
 
 
 def standardised(X):
@@ -27,12 +27,28 @@ def test_standardised_wide_data_lose_one_rank(shape, mean, sd, units):
     assert fit.rss == pytest.approx(len(y) * y.mean() ** 2)
 
 
-@pytest.mark.parametrize("mean", [1e4, 1e5])
-def test_wide_data_centred_from_far_away_draw_a_warning(mean):
+@pytest.mark.parametrize("mean", [1e4, 1e7])
+@pytest.mark.parametrize("units", [1, 1e6])
+def test_wide_data_centred_from_far_away_fit_as_if_centred_exactly(
+    mean, units
+):
     rng = np.random.default_rng(0)
-    Phi = standardised(rng.normal(mean, 1, (100, 1000)))
-    with pytest.warns(RankWarning):
-        least_squares(Phi, rng.standard_normal(100))
+    Phi, y = standardised(rng.normal(mean, 1, (30, 100))), rng.normal(size=30)
+    Phi[:, 0] *= units
+    with pytest.warns(RankWarning, match="rank 29"):
+        fit = least_squares(Phi, y)
+    expected = np.linalg.lstsq(Phi - Phi.mean(axis=0), y, rcond=1e-10)[0]
+    assert fit.theta == pytest.approx(expected, abs=1e-8)
+    path = ridge_path(Phi, y, [1e-14])
+    assert path.theta[0] == pytest.approx(expected, abs=1e-8)
+
+
+def test_a_wide_dependency_just_above_the_cut_draws_a_warning():
+    rng = np.random.default_rng(0)
+    Phi = rng.standard_normal((100, 1000))
+    Phi[1] = Phi[0] + 5e-10 * Phi[1]
+    with pytest.warns(RankWarning, match="nearly"):
+        assert least_squares(Phi, rng.standard_normal(100)).rank == 100
 
 
 @pytest.mark.parametrize("N", [10, 1000, 100_000])
