@@ -25,13 +25,13 @@ def screen(
     # What each column takes off the RSS alone, with its rounding error.
     gains = along**2 + (2 * MARGIN + 8 * errors[gs.FREE] * scale) * rss
     found = (wanted & (gains.max(axis=1)[:, None] >= gaps)).any(axis=1)
+    gram = columns[gs.DATA] @ columns[gs.DATA].mT
     for t in range(wanted.shape[1] - 1, 1, -1):
         due = np.flatnonzero(wanted[:, t] & ~found)
-        # Scaled to a unit diagonal, the matrix is I + M.
-        root = np.sqrt(1 - gains[due] / gaps[due, t, None])
-        A = columns[due][gs.DATA] * (scale[due] / root)[:, :, None]
-        b = along[due] / root / np.sqrt(gaps[due, t, None])
-        M = A @ A.mT - np.einsum("ni,nj->nij", b, b)
+        # Scaled by w to a unit diagonal, the matrix is I + M.
+        w = scale[due] / np.sqrt(1 - gains[due] / gaps[due, t, None])
+        b = along[due] / np.sqrt(gaps[due, t, None] - gains[due])
+        M = gram[due] * (w[:, None] * w[..., None]) - b[:, None] * b[..., None]
         np.einsum("npp->np", M)[:] = 0
         found[due] = _has_indefinite_block(M, t, budget)
     return found
