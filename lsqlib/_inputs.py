@@ -16,6 +16,7 @@ from lsqlib._arrays import EPS, Array, ArrayLike, Indices, squares
 
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
+MOST_NAMED = 20  # A longer list of columns would bury the message.
 DUMMIES = "encode them as dummy columns, with get_dummies or to_dummies"
 # NumPy would quietly turn some of these into numbers. The patterns match the
 # names of the types in Python, NumPy, pandas and polars.
@@ -129,10 +130,10 @@ def _column(value: Any, name: str, d: int, Phi: Any) -> int:
 def name_columns(which: Any, Phi: Any) -> str:
     """List columns by number, and by name too if Phi is a data frame."""
     labels = list(getattr(Phi, "columns", ()))
-    names = [f"{j} ({labels[j]!r})" if labels else str(j) for j in which[:20]]
-    if len(which) > 20:  # A longer list would bury the message.
-        return f"columns {', '.join(names)} and {len(which) - 20} more"
-    return ("columns " if len(names) > 1 else "column ") + ", ".join(names)
+    shown, more = which[:MOST_NAMED], len(which) - MOST_NAMED
+    names = [f"{j} ({labels[j]!r})" if labels else str(j) for j in shown]
+    listed = ", ".join(names) + (f" and {more} more" if more > 0 else "")
+    return f"columns {listed}" if len(names) > 1 else f"column {listed}"
 
 
 def covariance(value: ArrayLike, name: str) -> tuple[Array, Array]:

@@ -6,6 +6,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+QUIET_SECONDS = 3.0  # Nobody needs a report on a shorter wait.
+REFRESH_SECONDS = 0.5  # More often would flood a notebook with messages.
+MOST_OF_MEMORY = 0.75  # The system and the notebook need the rest.
+
 
 @contextmanager
 def progress(task: str) -> Iterator[Callable[[float], None]]:
@@ -14,13 +18,12 @@ def progress(task: str) -> Iterator[Callable[[float], None]]:
     Setting the environment variable LSQLIB_PROGRESS to 0 silences it.
     """
     wanted = os.environ.get("LSQLIB_PROGRESS") != "0"
-    # Nobody needs a report on a wait of under three seconds.
-    due, line = time.monotonic() + 3, ""
+    due, line = time.monotonic() + QUIET_SECONDS, ""
 
     def report(fraction: float) -> None:
         nonlocal due, line
         if wanted and time.monotonic() >= due:
-            due = time.monotonic() + 0.5  # More often would flood a notebook.
+            due = time.monotonic() + REFRESH_SECONDS
             line = f"{task}: {fraction:4.0%}"
             print(f"\r{line}", end="", file=sys.stderr, flush=True)
 
@@ -40,8 +43,7 @@ def require_memory(numbers: int, request: str) -> None:
     # Windows has no sysconf and needs none, since it never overcommits.
     if sys.platform != "win32":
         have = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        # The system and the notebook need a quarter of it.
-        if (need := 8 * numbers) > 0.75 * have:
+        if (need := 8 * numbers) > MOST_OF_MEMORY * have:
             raise MemoryError(
                 f"{request} would need {need // 10**9:,} GB of memory, out of "
                 f"{have // 10**9:,} GB in all; ask for less at a time"

@@ -20,6 +20,12 @@ from lsqlib import _inputs
 
 __all__ = ["use_style", "slider", "Slider"]
 
+Draw = Callable[[Figure, Any], object]
+
+MOST_FRAMES = 100
+# Masking each channel's low bits merges near-identical shades at the edges of
+# lines, which halves a frame's size and cannot be seen.
+_SHADES = [level & 0xF0 | level >> 4 for level in range(256)] * 3
 _MARKUP = Template(Path(__file__).with_name("slider.html").read_text())
 
 
@@ -54,7 +60,7 @@ class Slider:
 
 
 def slider(
-    draw: Callable, values: Iterable[float], *, label: str, start: int = 0
+    draw: Draw, values: Iterable[float], *, label: str, start: int = 0
 ) -> Slider:
     """Draw one frame for each value, and show them behind a slider.
 
@@ -82,7 +88,7 @@ def slider(
     """
     draw, stops = _inputs.function(draw, "draw"), list(values)
     _inputs.array(stops, "values", (1,))
-    _inputs.integer(len(stops), "the number of values", 2, 100)
+    _inputs.integer(len(stops), "the number of values", 2, MOST_FRAMES)
     start = _inputs.integer(start, "start", 0, len(stops) - 1)
 
     # Frames share a canvas, which remembers the text that it has laid out.
@@ -91,13 +97,15 @@ def slider(
     layout = [axes.get_position() for axes in canvas.figure.axes]
     # The start is drawn again, or a figure's title would jump at that frame:
     # a layout engine moves the title, and only the axes' places are kept.
-    sources = [_address(_render(canvas, draw, x, layout)) for x in stops]
-    frames = list(zip(_as_text(stops), sources))
+    frames = [
+        (text, _webp_address(_render(canvas, draw, stop, layout)))
+        for text, stop in zip(_as_text(stops), stops)
+    ]
     html = _MARKUP.substitute(
         label=escape(str(label)),
         frames=escape(json.dumps(frames)),
         text=frames[start][0],
-        source=sources[start],
+        source=frames[start][1],
         start=start,
         last=len(stops) - 1,
         width=still.width,
@@ -118,7 +126,7 @@ def _as_text(stops: list[float]) -> list[str]:
 
 
 def _render(
-    canvas: FigureCanvasAgg, draw: Callable, stop: float, layout: Any
+    canvas: FigureCanvasAgg, draw: Draw, stop: float, layout: Any
 ) -> Image.Image:
     """Draw a frame; a given layout keeps the axes from jumping about."""
     figure = canvas.figure = Figure()
@@ -132,11 +140,8 @@ def _render(
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
-def _address(image: Image.Image) -> str:
-    # Masking each channel's low bits merges near-identical shades at the edges
-    # of lines, which halves a frame's size and cannot be seen.
-    masked = image.point(lambda level: level & 0xF0 | level >> 4)
-    data = _encode(masked, "webp", lossless=True, method=1)
+def _webp_address(image: Image.Image) -> str:
+    data = _encode(image.point(_SHADES), "webp", lossless=True, method=1)
     return "data:image/webp;base64," + base64.b64encode(data).decode()
 
 

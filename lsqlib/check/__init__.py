@@ -7,7 +7,8 @@ decide, it warns with `Inconclusive`; a notebook shows only the verdict.
 """
 
 from lsqlib.check.claims import Rival, law, mean, probability, quantile, value
-from lsqlib.check.verdict import Failed, Inconclusive, Verdict, refuted
+from lsqlib.check.outcomes import Failed, Inconclusive, refuted
+from lsqlib.check.verdict import Verdict
 
 __all__ = [
     "value", "mean", "probability", "quantile", "law", "refuted",

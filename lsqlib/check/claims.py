@@ -9,10 +9,12 @@ from typing import Any
 from lsqlib import _inputs
 from lsqlib._arrays import ArrayLike
 from lsqlib.check import evidence
-from lsqlib.check.finding import RELATIONS
-from lsqlib.check.verdict import Failed, Inconclusive, Verdict
+from lsqlib.check.finding import RELATIONS, Finding
+from lsqlib.check.outcomes import Failed, Inconclusive
+from lsqlib.check.verdict import Verdict
 
 Rivals = Mapping[str, Any] | None
+Test = Callable[[Any, str, Any], Finding]
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,7 +219,7 @@ def law(
 
 
 def _judge(
-    label: str, method: str, claim: Rival, wrong: Rivals, test: Callable
+    label: str, method: str, claim: Rival, wrong: Rivals, test: Test
 ) -> Verdict:
     """Test the claim and each rival. Raise or warn unless the check passes.
 

@@ -93,10 +93,13 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     excess = violation(position, relation)
     at = _worst(excess, excess * weight > 1, TIE)
 
-    undecided = NO_SPREAD if (constant & (excess > 1)).any() else ""
-    undecided = HEAVY_TAILS if (heavy & ~constant).any() else undecided
-    distance = f"{abs(position[at]) * threshold:.1f} standard errors away"
-    detail = "no spread" if constant[at] else distance
+    undecided, detail = "", "no spread"
+    if (heavy & ~constant).any():
+        undecided = HEAVY_TAILS
+    elif (constant & (excess > 1)).any():
+        undecided = NO_SPREAD
+    if not constant[at]:
+        detail = f"{abs(position[at]) * threshold:.1f} standard errors away"
     pair = [number(each[at], 4, roundoff[at]) for each in (average, target)]
     spread = f" ± {number(error[at], 2, roundoff[at])}"
     text = Text("mean", pair[0], pair[1], detail, spread)

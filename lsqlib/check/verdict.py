@@ -1,12 +1,7 @@
-"""The outcome of a check, and how it is raised, warned of and shown."""
+"""The outcome of a check: one sentence, a picture and a table."""
 
-import builtins
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from html import escape
-from typing import Any
 
 from lsqlib.check.finding import Finding, violation
 from lsqlib.check.picture import forest_plot
@@ -101,8 +96,9 @@ class Verdict:
         return {k: f for k, f in self.rivals.items() if not f.rejected}
 
     def _heading(self) -> str:
-        failure = f"fails {self.expected}".rstrip() + ", as expected"
-        return self.outcome if self.expected is None else failure
+        if self.expected is None:
+            return self.outcome
+        return f"fails {self.expected}".rstrip() + ", as expected"
 
     def _sentence(self) -> str:
         sentence, count = self.claim.sentence(), len(self.rivals)
@@ -124,67 +120,3 @@ class Verdict:
     def _rows(self) -> list[tuple[str, ...]]:
         rivals = [(f"rival: {k}", *f.cells()) for k, f in self.rivals.items()]
         return [("claim", *self.claim.cells()), *rivals]
-
-
-class Failed(AssertionError):
-    """The data reject the claim. Its one argument is the `Verdict`."""
-
-
-class Inconclusive(UserWarning):
-    """The data cannot decide. Its one argument is the `Verdict`."""
-
-
-@contextmanager
-def refuted(when: str = "") -> Iterator[None]:
-    """Expect the check in this block to fail, and show its verdict.
-
-    Parameters
-    ----------
-    when : str, optional
-        What was dropped, as a phrase that completes "fails ...", such as
-        "without independent noise".
-
-    Raises
-    ------
-    AssertionError
-        If the data do not reject the claim.
-
-    Examples
-    --------
-    >>> from lsqlib import check
-    >>> with check.refuted("for a fraction"):  # doctest: +ELLIPSIS
-    ...     check.value("pi", 22 / 7, equals=3.14159)
-    check pi: fails for a fraction, as expected. The computed value ...
-    """
-    try:
-        yield
-    except Failed as failure:
-        _display(replace(failure.args[0], expected=when))
-    else:
-        raise AssertionError("expected to fail, but the data do not reject it")
-
-
-def _display(verdict: Verdict) -> None:
-    # IPython makes `display` a builtin, and it shows the HTML.
-    getattr(builtins, "display", print)(verdict)
-
-
-def _show_in_notebook(message: Any, *details: Any, **more: Any) -> None:
-    """Show an inconclusive verdict once, in place of its warning."""
-    if not isinstance(message, Inconclusive):
-        return _show_warning(message, *details, **more)
-
-    def after_cell(cell: Any) -> None:
-        _shell.events.unregister("post_run_cell", after_cell)
-        if cell.result is not message.args[0]:
-            _display(message.args[0])
-
-    _shell.events.register("post_run_cell", after_cell)
-
-
-# `Inconclusive` stays a warning, which filters can make an error. Only its
-# display changes, and only under IPython.
-_show_warning = warnings.showwarning
-_shell: Any = getattr(builtins, "get_ipython", lambda: None)()
-if _shell:
-    warnings.showwarning = _show_in_notebook

@@ -155,8 +155,8 @@ class Basis:
         tail = np.sqrt(np.cumsum(parts[::-1] ** 2, axis=0)[::-1])
         negligible = tail < rank.RANK_CUT * norms(B)
         # A small tail could be real. It is rounding error if the column lies
-        # outside the span by more than twice the precision resolves, or if
-        # the tail falls by a whole GAP and no entry is small enough for that.
+        # measurably outside the span, or if the tail falls by a whole GAP and
+        # no entry of the column is small enough to explain that.
         sudden = (negligible | (tail > rank.GAP)).all(axis=0)
         outside_span = norms(residual) > TINY_ENTRY * EPS
         negligible &= outside_span | (sudden & (_least(B) > rank.GAP))

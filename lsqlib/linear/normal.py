@@ -1,14 +1,14 @@
 """The fast route: the normal equations, refined once, with an error estimate.
 
 These are Björck's corrected seminormal equations (1987), with R from Cholesky
-in place of QR. F is the inverse of R. Both functions return theta, the rank,
-the RSS, the lengths of the columns, and each response's relative error.
+in place of QR. F is the inverse of R.
 
 Overflow and a failed factorisation give NaN, which fails every comparison
 and so is never trusted. On small arrays, `dot` has less overhead than `@`.
 """
 
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,17 @@ from lsqlib.linear.rank import is_centred
 BLOCK_ROWS = 1024
 
 
-def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> tuple:
+class Attempt(NamedTuple):
+    """A fit, the columns' lengths, and each response's relative error."""
+
+    theta: Array
+    rank: int
+    rss: Array
+    lengths: Array
+    error: Array
+
+
+def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
     """Solve (Phi' Phi + diag(penalty)) theta = Phi' Y by Cholesky.
 
     The penalty is a number, or a column with an entry for each feature.
@@ -52,10 +62,10 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> tuple:
     error += (EPS * condition**2) ** 2  # What one refinement leaves.
     # The RSS needs 11 digits too, so a nearly exact fit is not trusted.
     error += EPS * size / misfit / 100
-    return theta, len(F), rss, lengths, error
+    return Attempt(theta, len(F), rss, lengths, error)
 
 
-def wide(Phi: Array, Y: Array) -> tuple:
+def wide(Phi: Array, Y: Array) -> Attempt:
     """Solve Phi Phi' dual = Y, and take theta = Phi' dual.
 
     F F' is the pseudoinverse of Phi Phi'.
@@ -79,7 +89,7 @@ def wide(Phi: Array, Y: Array) -> tuple:
     size = norms(theta) + gain * np.sqrt(rss) + LEAST_LENGTH
     scaled = norms(lengths[:, None] * theta) / lengths.max()
     error = EPS * longest * gain * size / scaled
-    return theta, N - centred, rss, lengths, error
+    return Attempt(theta, N - centred, rss, lengths, error)
 
 
 def _inverse_factor(gram: Array) -> Array:

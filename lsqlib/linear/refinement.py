@@ -4,32 +4,45 @@ The source is Björck, "Iterative refinement of linear least squares
 solutions I", BIT 7 (1967). Entries are at most 1 in size.
 """
 
+from functools import cached_property
+
 import numpy as np
 import scipy
 
 from lsqlib._arrays import EPS, Array, largest, squares
 from lsqlib.linear import doubled
 
+# Up to here Cholesky QR, at a third of the cost of Householder's, still
+# gains five digits in each step of refinement.
+CHOLESKY_CONDITION = 1e5
+# Near the rank cut a step gains only a digit or two, and 30 are wanted.
+MOST_STEPS = 30
+
 
 class QR:
     """A = Q R, by Cholesky QR where that is enough, else by Householder's.
 
-    `inverse` is that of R, and `slices` is A cut up for doubled precision.
-    A step of refinement multiplies the error by `rate` at most.
+    `inverse` is that of R. Q is formed only when it is used, since R alone
+    shows that A is singular.
     """
 
     def __init__(self, A: Array) -> None:
-        self.A, self.slices = A, doubled.split(A, max(A.shape))
+        self.A = A
         self.R, failed = scipy.linalg.lapack.dpotrf(A.T @ A)
         self.inverse, self.condition = invert(self.R)
-        # Up to here Cholesky QR, at a third of the cost of Householder's,
-        # still gains five digits in each step of refinement.
-        if not failed and self.condition < 1e5:
-            self.Q, self.rate = A @ self.inverse, EPS * self.condition**2
-        else:
-            self.Q, self.R = np.linalg.qr(A)
+        self.by_cholesky = not failed and self.condition < CHOLESKY_CONDITION
+        if not self.by_cholesky:
+            self.R = np.linalg.qr(A, mode="r")
             self.inverse, self.condition = invert(self.R)
-            self.rate = EPS * self.condition
+
+    @cached_property
+    def Q(self) -> Array:
+        A = self.A
+        return A @ self.inverse if self.by_cholesky else np.linalg.qr(A).Q
+
+    @cached_property
+    def slices(self) -> list[Array]:
+        return doubled.split(self.A, max(self.A.shape))
 
     def refine(self, B: Array) -> tuple[Array, Array]:
         """Solve A X + residual = B and A' residual = 0 to the last digit.
@@ -37,9 +50,10 @@ class QR:
         A large residual makes it necessary to correct both together.
         """
         X, residual = self._solve(B, np.zeros((len(self.R), B.shape[1])))
+        # A step multiplies the error by this at most.
+        rate = EPS * self.condition ** (2 if self.by_cholesky else 1)
         previous = np.full(B.shape[1], np.inf)
-        # Near the rank cut a step gains only a digit, and 30 are wanted.
-        for _ in range(30 if X.size else 0):
+        for _ in range(MOST_STEPS if X.size else 0):
             # In Björck's notation, f = B - residual - A X, g = -A' residual.
             f = doubled.residual(self.slices, X, B, -residual)
             g = doubled.residual([A.T for A in self.slices], residual)
@@ -50,7 +64,7 @@ class QR:
             # when the steps no longer halve.
             change = largest(step) + self.condition * largest(residual_step)
             least = np.abs(np.vstack([X, residual])).min(axis=0)
-            settled = self.rate * change <= EPS * (least + EPS)
+            settled = rate * change <= EPS * (least + EPS)
             if (settled | (change > previous / 2)).all():
                 break
             previous = change

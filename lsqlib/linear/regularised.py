@@ -183,6 +183,8 @@ def solve_ridge(Phi: Array, Y: Array, lam: float, free: Indices) -> tuple:
 
 def _diagnose(Phi: Array, Y: Array, free: Indices) -> list[Cause]:
     """Return the warnings of a fit by the columns that bear no penalty."""
-    causes = solve(Phi[:, free], Y[:, :1])[1] if len(free) else []
-    lead = "Among the unpenalised columns: " if len(free) < len(Phi.T) else ""
-    return [Cause(kind, lead + text, free[j]) for kind, text, j in causes]
+    whole = len(free) == Phi.shape[1]
+    part = Phi if whole else Phi[:, free]
+    causes = solve(part, Y[:, :1])[1] if part.size else []
+    prefix = "" if whole else "Among the unpenalised columns: "
+    return [Cause(kind, prefix + text, free[j]) for kind, text, j in causes]

@@ -3,42 +3,16 @@
 With X = U S V' and damping = 1 / (S^2 + penalty), theta is V S damping U' y
 and the hat matrix is U S^2 damping U'. (So S^2 damping holds the usual filter
 factors.) The axes of an array are (penalty, response, row or column or
-singular value). `lengths` are those of the columns that X was computed from,
-since its rounding errors follow them.
+singular value).
 """
 
-from typing import NamedTuple
-
 import numpy as np
-import scipy
 
 from lsqlib._arrays import EPS, LEAST_LENGTH, Array, Indices, norms, squares
 from lsqlib.linear.basis import MOST_ERROR
-from lsqlib.linear.rank import CENTRED, GAP, RANK_CUT, ROUNDING
+from lsqlib.linear.rank import GAP, ROUNDING
 from lsqlib.linear.refinement import invert
-
-
-class SVD(NamedTuple):
-    """X = US @ V', where V' = mixing @ right is not multiplied out.
-
-    Usually `right` is V' and `mixing` is the identity. From a wide Gram matrix
-    they are X and inverse(S) U', whose product would be costly.
-
-    In units of EPS, rounding changes X by `X_error` along each singular
-    vector, and the squared singular values by `S2_error`.
-    """
-
-    US: Array
-    S: Array
-    mixing: Array
-    right: Array
-    X_error: Array
-    S2_error: float
-
-    def sensitivity(self, damping: Array) -> tuple[Array, Array]:
-        """Return each penalty's largest damping, and its condition number."""
-        condition = np.max(self.X_error * np.sqrt(damping), axis=1)
-        return damping.max(axis=1)[:, None], condition[:, None]
+from lsqlib.linear.svd import SVD, by_gram, by_jacobi, without_rounding
 
 
 def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
@@ -64,8 +38,8 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
         # In this order NumPy adds in place, which saves a copy of Phi.
         X, lengths = Q @ -overlap + Phi, lengths * condition
         X[:, free] = lengths[free] = 0
-    for decompose in (_by_gram, _by_jacobi):  # The second only if needed.
-        svd = _without_rounding(decompose(X, lengths), lengths)
+    for decompose in (by_gram, by_jacobi):  # The second only if needed.
+        svd = without_rounding(decompose(X, lengths), lengths)
         damping = 1 / (svd.S**2 + N * lams[:, None])
         weights = damping[:, None] * ((Y - Q @ (Q.T @ Y)).T @ svd.US)
         # With a row for each penalty and response, one product serves all.
@@ -76,61 +50,12 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
         error = EPS * np.max(loo_error + theta_error, axis=1)
         if (error < MOST_ERROR)[lams > 0].all():
             break
-    # The free columns fit what the others leave of y.
-    theta[:, :, free] += (Y.T @ Q - theta @ overlap.T) @ inverse.T
-    # With no penalty, the free columns count in the norm like the rest.
-    error[(lams == 0) & (len(free) > 0)] = np.inf
+    if len(free):
+        # The free columns fit what the others leave of y.
+        theta[:, :, free] += (Y.T @ Q - theta @ overlap.T) @ inverse.T
+        # With no penalty, the free columns count in the norm like the rest.
+        error[lams == 0] = np.inf
     return [theta.mT, loo, error]
-
-
-def _by_gram(X: Array, lengths: Array) -> SVD:
-    """Diagonalise the smaller Gram matrix: quick, but it squares errors."""
-    wide = X.shape[1] >= len(X)
-    S2, vectors = np.linalg.eigh(X @ X.T if wide else X.T @ X)
-    S = np.sqrt(np.maximum(S2, (EPS * lengths.max()) ** 2))
-    error = np.full(len(S), lengths.max())
-    if wide:
-        return SVD(vectors * S, S, (vectors / S).T, X, error, S2[-1])
-    return SVD(X @ vectors, S, np.eye(len(S)), vectors.T, error, S2[-1])
-
-
-def _by_jacobi(X: Array, lengths: Array) -> SVD:
-    """Use Drmač and Veselić's Jacobi SVD, which mixed units do not upset."""
-    wide = X.shape[1] >= len(X)
-    # The options: pivot rows and columns, keep tiny values, perturb nothing.
-    S, long, short, *_, failed = scipy.linalg.lapack.dgejsv(
-        X.T if wide else X, joba=2, jobr=0, jobp=0
-    )
-    U, V = (short, long) if wide else (long, short)
-    # Each column is off by EPS times its own length: along the singular
-    # vectors, and also in the null space of a wide X.
-    in_null_space = wide * (np.abs(1 - squares(V.T)) + EPS)
-    error = np.sqrt(lengths**2 @ V**2 + np.max(lengths**2 * in_null_space))
-    return SVD(U * S, S, np.eye(len(S)), V.T, error, np.inf if failed else 0)
-
-
-def _without_rounding(svd: SVD, lengths: Array) -> SVD:
-    """Drop the terms that are rounding error, if a spectral gap shows them.
-
-    Centred wide data have such a term, and so has a full set of dummies.
-    """
-    US, S, mixing, right, X_error, S2_error = svd
-    (small,) = np.nonzero(S / max(S.max(), lengths.max()) < GAP)
-    # The length of each term in each column, as a share of that column's.
-    terms = mixing[small] @ right * norms(US[:, small])[:, None]
-    shares = (terms / np.where(lengths, lengths, np.inf)).T
-    # As in `rank`, wide data are judged by the root mean square over columns.
-    wide = len(lengths) > len(US)
-    share = norms(shares) / len(shares) ** 0.5 if wide else abs(shares).max(0)
-    # The term that centring leaves is constant down the rows, to 3 digits.
-    constant = np.ptp(US[:, small], axis=0) < norms(US[:, small]) / 1000
-    drop = small[share < np.where(wide & constant, CENTRED, RANK_CUT)]
-    no_gap = len(drop) < np.sum(share < GAP)
-    if no_gap or len(drop) in (0, len(S)):
-        return svd
-    keep = np.delete(np.arange(len(S)), drop)
-    X_error = np.hypot(X_error[keep], X_error[drop].max())
-    return SVD(US[:, keep], S[keep], mixing[keep], right, X_error, S2_error)
 
 
 def _leave_one_out(

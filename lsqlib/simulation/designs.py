@@ -18,20 +18,7 @@ Sampler = Callable[[np.random.Generator, int], ArrayLike]
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class Design:
-    """Sigma is ``_root @ _root.T``, and a 1-D `_root` stands for a diagonal.
-
-    `_frame` keeps a data frame as given, for the names of its columns.
-    """
-
-    N: int
-    d: int
-    _root: Array = field(repr=False)
-    _frame: ArrayLike | None = field(repr=False)
-
-
-@dataclass(frozen=True, eq=False, init=False)
-class FixedDesign(Design):
+class FixedDesign:
     """The same matrix Phi in every trial; only the noise is drawn again.
 
     Parameters
@@ -54,29 +41,43 @@ class FixedDesign(Design):
     """
 
     Phi: Array
+    N: int
+    d: int
+    _given: ArrayLike = field(repr=False)  # Keeps the names of the columns.
 
     def __init__(self, Phi: ArrayLike) -> None:
         clean = _inputs.array(_inputs.design(Phi).copy(), "Phi")
-        frame = copy.deepcopy(Phi) if hasattr(Phi, "columns") else None
-        (N, d), root = clean.shape, clean.T / np.sqrt(len(clean))
-        vars(self).update(Phi=clean, N=N, d=d, _root=root, _frame=frame)
+        given = copy.deepcopy(Phi) if hasattr(Phi, "columns") else clean
+        N, d = clean.shape
+        vars(self).update(Phi=clean, N=N, d=d, _given=given)
 
     @cached_property
     def Sigma(self) -> Array:
         """The matrix ``Phi.T @ Phi / N``, which measures the excess risk."""
         return _inputs.array(self.Phi.T @ self.Phi / self.N, "Sigma")
 
+    @cached_property
+    def _root(self) -> Array:
+        """Sigma is root @ root.T; QR finds a root without squaring Phi."""
+        R = np.asarray(np.linalg.qr(self.Phi, mode="r"))
+        return R.T / np.sqrt(self.N)
+
 
 @dataclass(frozen=True, eq=False, init=False)
-class _IndependentRows(Design):
+class _IndependentRows:
+    """`_root` is Sigma's Cholesky factor, kept as 1-D if it is diagonal."""
+
     Sigma: Array
+    N: int
+    d: int
+    _root: Array = field(repr=False)
 
     def __init__(self, Sigma: ArrayLike, N: int) -> None:
         Sigma, root = _inputs.covariance(Sigma, "Sigma")
         if np.count_nonzero(root) == len(root):
             root = root.diagonal().copy()
-        N, d = _inputs.integer(N, "N", 1), len(Sigma)
-        vars(self).update(Sigma=Sigma, N=N, d=d, _root=root, _frame=None)
+        N = _inputs.integer(N, "N", 1)
+        vars(self).update(Sigma=Sigma, N=N, d=len(Sigma), _root=root)
 
 
 class GaussianDesign(_IndependentRows):
@@ -142,6 +143,9 @@ class RandomDesign(_IndependentRows):
     def __init__(self, sample: Sampler, Sigma: ArrayLike, N: int) -> None:
         vars(self).update(sample=_inputs.function(sample, "sample"))
         super().__init__(Sigma, N)
+
+
+Design = FixedDesign | GaussianDesign | RandomDesign
 
 
 def times(rows: Array, matrix: Array) -> Array:

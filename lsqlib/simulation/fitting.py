@@ -48,7 +48,7 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
             return theta, squares(y - Phi @ theta)
         # Ours never change their data. A fixed design's own frame has the
         # names that their keywords may use.
-        fit = estimator(Phi if design._frame is None else design._frame, y)
+        fit = estimator(getattr(design, "_given", Phi), y)
         return fit.theta.T, getattr(fit, "rss", squares(y - Phi @ fit.theta))
 
     def finish(chunk: Chunk, left: Any) -> None:

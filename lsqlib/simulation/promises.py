@@ -13,6 +13,11 @@ from lsqlib._arrays import EPS, Array, squares
 from lsqlib.linear import Cause
 
 FALSE_ALARM = 1e-9  # The chance that one test rejects a promise that is kept.
+# Sigma may have been rounded, or estimated from a large sample.
+ALLOWED_RATIO = 1.02
+# A small bet detects a slight excess in many draws, and a large bet detects a
+# great excess in few.
+BETS = np.array([0.02, 0.1, 0.3, 0.9])
 
 
 def check_rows(rows: Array, Sigma: Array) -> list[Cause]:
@@ -46,11 +51,13 @@ def check_noise(noise: Array) -> list[Cause]:
     # Only the trials need be independent, so each is averaged first.
     mean, square = noise.mean(axis=1), squares(noise.T) / noise.shape[1]
     tests = [square, (square + 1) / 2 + mean, (square + 1) / 2 - mean]
-    # Under 50 trials may show nothing, so then we use pairs within a trial.
-    # Correlation cannot inflate both their sums and their differences.
-    a, b = noise[:, :-1:2].ravel(), noise[:, 1::2].ravel()
-    pairs = (_mean_exceeds_one((a + sign * b) ** 2 / 2) for sign in (1, -1))
-    if any(map(_mean_exceeds_one, tests)) or (len(noise) < 50 and all(pairs)):
+    exceeds = any(map(_mean_exceeds_one, tests))
+    if not exceeds and len(noise) < 50:
+        # So few trials may show nothing, so we use pairs within a trial.
+        # Correlation cannot inflate both their sums and their differences.
+        a, b = noise[:, :-1:2].ravel(), noise[:, 1::2].ravel()
+        exceeds = all(_mean_exceeds_one(c**2 / 2) for c in (a + b, a - b))
+    if exceeds:
         raise ValueError(
             "noise(rng, shape) must have mean 0 and variance 1, not "
             f"{noise.mean():.2f} and {noise.var():.3g}; sigma sets its size"
@@ -64,13 +71,11 @@ def _mean_exceeds_one(values: Array) -> bool:
     If their mean is at most 1, so is that of the product of 1 + s (value - 1),
     for a bet s below 1. By Markov's inequality the product is seldom large.
     """
-    # Allow 2%: Sigma may have been rounded, or estimated from a large sample.
-    gains = values / 1.02 - 1
-    # A small bet detects a slight excess in many draws, and a large bet
-    # detects a great excess in few. None can win unless the gains add up.
-    bets = [0.02, 0.1, 0.3, 0.9] if gains.sum() > 0 else []
-    needed = np.log(4 / FALSE_ALARM)  # The four bets share the level.
-    return any(np.log1p(bet * gains).sum() > needed for bet in bets)
+    gains = values / ALLOWED_RATIO - 1
+    if gains.sum() <= 0:  # No bet can win, so save the logarithms.
+        return False
+    log_wealth = np.log1p(np.outer(BETS, gains)).sum(axis=1)
+    return log_wealth.max() > np.log(len(BETS) / FALSE_ALARM)
 
 
 def _shortfall(draws: Array, source: str) -> list[Cause]:
@@ -106,7 +111,7 @@ def _is_ordered(rows: Array) -> bool:
     Of three independent rows, the first is as likely to be nearer to the
     second as to the third. Hoeffding's inequality bounds the sum of the signs.
     """
-    # That needs up to 200 rows. But 16 distinct values fall in order by
+    # That needs over a hundred rows. But 16 distinct values fall in order by
     # chance only twice in 16!, or 1e-13, so a sorted column shows in fewer.
     if any(_is_sorted(column, steps=15) for column in rows[:200].T):
         return True

@@ -218,7 +218,8 @@ def simulate(
     if not np.isfinite([runs.excess_risk.max(), runs.rss.max()]).all():
         cause = "theta_star, sigma or an estimate is too large"
         raise ValueError(f"the excess risk or the RSS overflows: {cause}")
-    for cause, Phi in context[DEFERRED].values() if experiment.fixed else ():
-        warn([cause], Phi)
+    if experiment.fixed:
+        for cause, Phi in context[DEFERRED].values():
+            warn([cause], Phi)
     warn(experiment.shortfalls, None)
     return runs

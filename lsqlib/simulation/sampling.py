@@ -98,11 +98,11 @@ class Experiment:
         """
         starts = range(0, self.trials, self.chunk_trials)
         sampled = isinstance(self.design, RandomDesign)
-        # Nothing runs until the loop below asks for a result.
-        results = in_threads(lambda start: work(self._draw(start)), starts)
         if sampled or not is_ready_made(self.noise):
             # A caller's own functions may not be safe on other threads.
             results = in_threads(work, map(self._draw, starts))
+        else:
+            results = in_threads(lambda start: work(self._draw(start)), starts)
         with progress(task) as self.report:
             for result, start in zip(results, starts):
                 self.report(start / self.trials)

@@ -22,7 +22,8 @@ def ridge_shortcut(
     """Return a function that fits a chunk."""
     design, N, d = experiment.design, experiment.design.N, experiment.design.d
     lam = float(_inputs.nonnegative(lam, "lam"))
-    free = _inputs.columns(unpenalised, "unpenalised", d, design._frame)
+    given = getattr(design, "_given", None)
+    free = _inputs.columns(unpenalised, "unpenalised", d, given)
     penalty = np.where(np.isin(range(d), free), 0, N * lam)
     if experiment.fixed:
         return _linear_map(experiment, lam, free)
@@ -67,7 +68,7 @@ def _linear_map(experiment: Experiment, lam: float, free: Indices) -> Shortcut:
     # the quickest to fit.
     y = np.cos(np.arange(len(Q)) ** 2)[:, None]
     causes = solve_ridge(design.Phi, y, lam, free)[1]
-    warn(causes, design._frame)
+    warn(causes, design._given)
 
     def fit(chunk: Chunk) -> Fits:
         # For least squares the excess risk is the noise in the span of Q, and

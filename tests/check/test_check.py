@@ -238,7 +238,7 @@ def test_a_rival_may_bring_data_a_relation_or_both():
 def test_refuted_needs_a_rejection():
     with check.refuted():
         check.value("x", 1, equals=2)
-    message = "^expected to fail, but the data do not reject it$"
+    message = "^the claim was expected to fail, but the data do not reject it$"
     with pytest.raises(AssertionError, match=message), check.refuted():
         check.value("x", 1, equals=1)
     with pytest.raises(ValueError, match="NaN"), check.refuted():

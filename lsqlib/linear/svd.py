@@ -1,0 +1,86 @@
+"""Two ways to take an SVD for `spectral`, each with its rounding errors.
+
+`lengths` are those of the columns that X was computed from, since rounding
+follows them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from lsqlib._arrays import EPS, Array, largest, norms, squares
+from lsqlib.linear.rank import CENTRED, GAP, RANK_CUT
+
+
+class SVD(NamedTuple):
+    """X = US @ V', where V' = mixing @ right is not multiplied out.
+
+    Usually `right` is V' and `mixing` is the identity. From a wide Gram matrix
+    they are X and inverse(S) U', whose product would be costly.
+
+    In units of EPS, rounding changes X by `X_error` along each singular
+    vector, and the squared singular values by `S2_error`.
+    """
+
+    US: Array
+    S: Array
+    mixing: Array
+    right: Array
+    X_error: Array
+    S2_error: float
+
+    def sensitivity(self, damping: Array) -> tuple[Array, Array]:
+        """Return each penalty's largest damping, and its condition number."""
+        condition = np.max(self.X_error * np.sqrt(damping), axis=1)
+        return damping.max(axis=1)[:, None], condition[:, None]
+
+
+def by_gram(X: Array, lengths: Array) -> SVD:
+    """Diagonalise the smaller Gram matrix: quick, but it squares errors."""
+    wide = X.shape[1] >= len(X)
+    S2, vectors = np.linalg.eigh(X @ X.T if wide else X.T @ X)
+    S = np.sqrt(np.maximum(S2, (EPS * lengths.max()) ** 2))
+    error = np.full(len(S), lengths.max())
+    if wide:
+        return SVD(vectors * S, S, (vectors / S).T, X, error, S2[-1])
+    return SVD(X @ vectors, S, np.eye(len(S)), vectors.T, error, S2[-1])
+
+
+def by_jacobi(X: Array, lengths: Array) -> SVD:
+    """Use Drmač and Veselić's Jacobi SVD, which mixed units do not upset."""
+    wide = X.shape[1] >= len(X)
+    # The options: pivot rows and columns, keep tiny values, perturb nothing.
+    S, long, short, *_, failed = scipy.linalg.lapack.dgejsv(
+        X.T if wide else X, joba=2, jobr=0, jobp=0
+    )
+    U, V = (short, long) if wide else (long, short)
+    # Each column is off by EPS times its own length: along the singular
+    # vectors, and also in the null space of a wide X.
+    in_null_space = wide * (np.abs(1 - squares(V.T)) + EPS)
+    error = np.sqrt(lengths**2 @ V**2 + np.max(lengths**2 * in_null_space))
+    return SVD(U * S, S, np.eye(len(S)), V.T, error, np.inf if failed else 0)
+
+
+def without_rounding(svd: SVD, lengths: Array) -> SVD:
+    """Drop the terms that are rounding error, if a spectral gap shows them.
+
+    Centred wide data have such a term, and so has a full set of dummies.
+    """
+    US, S, mixing, right, X_error, S2_error = svd
+    (small,) = np.nonzero(S / max(S.max(), lengths.max()) < GAP)
+    # The length of each term in each column, as a share of that column's.
+    terms = mixing[small] @ right * norms(US[:, small])[:, None]
+    shares = (terms / np.where(lengths, lengths, np.inf)).T
+    # As in `rank`, wide data are judged by the root mean square over columns.
+    wide = len(lengths) > len(US)
+    share = norms(shares) / len(shares) ** 0.5 if wide else largest(shares)
+    # The term that centring leaves is constant down the rows, to 3 digits.
+    constant = np.ptp(US[:, small], axis=0) < norms(US[:, small]) / 1000
+    drop = small[share < np.where(wide & constant, CENTRED, RANK_CUT)]
+    no_gap = len(drop) < np.sum(share < GAP)
+    if no_gap or len(drop) in (0, len(S)):
+        return svd
+    keep = np.delete(np.arange(len(S)), drop)
+    X_error = np.hypot(X_error[keep], X_error[drop].max())
+    return SVD(US[:, keep], S[keep], mixing[keep], right, X_error, S2_error)
