@@ -22,8 +22,7 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
     to the careful route, as do extreme scales and dependent free columns.
     """
     (N, d), k, m = Phi.shape, Y.shape[1], len(lams)
-    theta, loo = np.empty((m, k, d)), np.empty((m, k))
-    lengths, error = norms(Phi), np.full(m, np.inf)
+    lengths = norms(Phi)
     scales = np.concatenate([[lengths.max()], lengths[free], norms(Y)])
     safe = np.minimum(scales, 1 / scales).min() > LEAST_LENGTH
     safe &= (lengths[free] >= ROUNDING * lengths.max()).all()
@@ -32,7 +31,7 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
     inverse, condition = invert(R[:, :N])
     # Past a condition of 1e6, the free columns would use up the ten digits.
     if not (safe and len(free) < min(N, d) and condition < 1 / GAP):
-        return [theta.mT, loo, error]
+        return [np.empty((m, d, k)), np.empty((m, k)), np.full(m, np.inf)]
     X, overlap = Phi, Q.T @ Phi
     if len(free):
         # In this order NumPy adds in place, which saves a copy of Phi.
@@ -42,10 +41,10 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
         svd = without_rounding(decompose(X, lengths), lengths)
         damping = 1 / (svd.S**2 + N * lams[:, None])
         weights = damping[:, None] * ((Y - Q @ (Q.T @ Y)).T @ svd.US)
-        # With a row for each penalty and response, one product serves all.
-        mixed = weights.reshape(m * k, -1) @ svd.mixing
-        np.matmul(mixed, svd.right, out=theta.reshape(m * k, d))
         loo, loo_error = _leave_one_out(svd, damping, weights, Y, Q)
+        # With a row for each penalty and response, one product serves all.
+        theta = weights.reshape(m * k, -1) @ svd.mixing @ svd.right
+        theta = theta.reshape(m, k, d)
         theta_error = _theta_error(svd, damping, theta, Y, lengths)
         error = EPS * np.max(loo_error + theta_error, axis=1)
         if (error < MOST_ERROR)[lams > 0].all():
