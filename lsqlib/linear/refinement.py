@@ -4,8 +4,6 @@ The source is Björck, "Iterative refinement of linear least squares
 solutions I", BIT 7 (1967). Entries are at most 1 in size.
 """
 
-from functools import cached_property
-
 import numpy as np
 import scipy
 
@@ -22,27 +20,19 @@ MOST_STEPS = 30
 class QR:
     """A = Q R, by Cholesky QR where that is enough, else by Householder's.
 
-    `inverse` is that of R. Q is formed only when it is used, since R alone
-    shows that A is singular.
+    `inverse` is that of R.
     """
 
     def __init__(self, A: Array) -> None:
-        self.A = A
+        self.A, self.slices = A, doubled.split(A, max(A.shape))
         self.R, failed = scipy.linalg.lapack.dpotrf(A.T @ A)
         self.inverse, self.condition = invert(self.R)
         self.by_cholesky = not failed and self.condition < CHOLESKY_CONDITION
-        if not self.by_cholesky:
-            self.R = np.linalg.qr(A, mode="r")
+        if self.by_cholesky:
+            self.Q = A @ self.inverse
+        else:
+            self.Q, self.R = scipy.linalg.qr(A, mode="economic")
             self.inverse, self.condition = invert(self.R)
-
-    @cached_property
-    def Q(self) -> Array:
-        A = self.A
-        return A @ self.inverse if self.by_cholesky else np.linalg.qr(A).Q
-
-    @cached_property
-    def slices(self) -> list[Array]:
-        return doubled.split(self.A, max(self.A.shape))
 
     def refine(self, B: Array) -> tuple[Array, Array]:
         """Solve A X + residual = B and A' residual = 0 to the last digit.
