@@ -5,12 +5,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-_controller = cache(ThreadpoolController)  # It takes milliseconds to make.
 _blas_lock = threading.Lock()
 
 
@@ -22,20 +21,33 @@ def thread_count() -> int:
 
 
 def in_threads(work: Callable, items: Iterable) -> Iterator:
-    """Yield `work(item)` in order, taking items only a little ahead of need.
-
-    BLAS is held to one thread meanwhile, in the whole process. When calls
-    overlap, only the first sets and lifts that limit: a later one would take 1
-    for the value to restore.
-    """
+    """Yield `work(item)` in order, taking items only a little ahead."""
     threads, running = thread_count(), deque[Future]()
-    with ExitStack() as stack:
-        if _blas_lock.acquire(blocking=False):
-            stack.callback(_blas_lock.release)
-            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
-        pool = stack.enter_context(ThreadPoolExecutor(threads))
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
         for item in items:
             running.append(pool.submit(work, item))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread meanwhile, in the whole process.
+
+    When calls overlap, only the first sets and lifts that limit: a later one
+    would take 1 for the value to restore.
+    """
+    with ExitStack() as stack:
+        if _blas_lock.acquire(blocking=False):
+            stack.callback(_blas_lock.release)
+            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
+        yield
+
+
+@cache  # It takes milliseconds to make.
+def _controller() -> ThreadpoolController:
+    # A controller knows only the libraries that are loaded when it is made.
+    import scipy.linalg  # noqa: F401
+
+    return ThreadpoolController()
