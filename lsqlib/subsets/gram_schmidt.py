@@ -43,9 +43,9 @@ def products(vectors: Array, other: Array) -> Array:
 
 
 def project(vectors: Array, unit: Array) -> Array:
-    """Take from each list of vectors its part along one unit vector."""
-    along = products(vectors, unit)
-    return vectors - np.einsum("...j,...i->...ji", along, unit)
+    """Take from each list its part along a unit vector, in place."""
+    vectors -= np.einsum("...j,...i->...ji", products(vectors, unit), unit)
+    return vectors
 
 
 def gains(lists: Array) -> Array:

@@ -86,16 +86,20 @@ class Nodes(NamedTuple):
 
     def children(self, which: Indices, pivots: Indices) -> "Nodes":
         """Take, and also drop, the pivots[i]-th free column of which[i]."""
+        unit = gs.direction(self.vectors[which, pivots + 1])
+        dual = gs.direction(self.duals[which, pivots + 1])
+        take, drop = slice(len(which)), slice(len(which), None)
+
+        # Both children start as copies of their parent, less the pivot.
+        which, pivots = np.tile([which, pivots], 2)
         places = np.arange(self.vectors.shape[1] - 1)
         others = which[:, None], places + (places > pivots[:, None])
         vectors, duals = self.vectors[others], self.duals[others]
         rss, error, chosen, free = (field[which] for field in self[2:])
-        unit = gs.direction(self.vectors[which, pivots + 1])
-        dual = gs.direction(self.duals[which, pivots + 1])
         pivot = free & (free.cumsum(axis=1) == pivots[:, None] + 1)
-        same = Nodes(vectors, duals, rss, error, chosen, free & ~pivot)
-        taken = gs.project(vectors, unit)
-        taking = same._replace(vectors=taken, chosen=chosen | pivot)
-        cost = np.vecdot(duals[gs.RESPONSE], dual) ** 2
-        dropping = same._replace(duals=gs.project(duals, dual), rss=rss + cost)
-        return Nodes(*map(np.concatenate, zip(taking, dropping)))
+
+        chosen[take] |= pivot[take]
+        gs.project(vectors[take], unit)
+        rss[drop] += np.vecdot(duals[drop][gs.RESPONSE], dual) ** 2
+        gs.project(duals[drop], dual)
+        return Nodes(vectors, duals, rss, error, chosen, free & ~pivot)

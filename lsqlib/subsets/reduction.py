@@ -42,8 +42,8 @@ class Problem:
         self.responses = np.c_[Z.T, kept, np.zeros((len(Z.T), gs.PROBES))]
         for j in always:
             unit = gs.direction(columns[j])
-            columns = gs.project(columns, unit)
-            self.responses = gs.project(self.responses, unit)
+            gs.project(columns, unit)
+            gs.project(self.responses, unit)
         free = np.delete(np.arange(d), always)
         distinct = _distinct(columns)[free]
         self.labels, self.spare = free[distinct], free[~distinct]

@@ -75,7 +75,7 @@ class Tree:
             gains *= gains > [[RANK_CUT**2], [np.inf]]  # Rounding is no gain.
             j = np.where(chosen[size][:, labels], -1, gains).argmax(axis=1)
             chosen[size + 1 :, runs, labels[j]] = True
-            lists = gs.project(lists, gs.direction(lists[runs, j + 1]))
+            gs.project(lists, gs.direction(lists[runs, j + 1]))
         self._offer(chosen.reshape(2 * len(chosen), -1), np.vstack(residuals))
 
     def _descend(self, root: Nodes) -> None:
