@@ -7,7 +7,7 @@ matrix is a block of the one for all the columns.
 
 import numpy as np
 
-from lsqlib._arrays import EPS, Array, Mask
+from lsqlib._arrays import EPS, Array, Indices, Mask
 from lsqlib.subsets import gram_schmidt as gs
 from lsqlib.subsets.budget import Budget, step_cost
 from lsqlib.subsets.reduction import MARGIN
@@ -25,26 +25,29 @@ def screen(
     # What each column takes off the RSS alone, with its rounding error.
     gains = along**2 + (2 * MARGIN + 8 * errors[gs.FREE] * scale) * rss
     found = (wanted & (gains.max(axis=1)[:, None] >= gaps)).any(axis=1)
+
+    # There is a matrix for each node and each t of 2 or 3 still in doubt.
+    node, t = np.nonzero(wanted[:, 2:] & ~found[:, None])
+    gap, gains = gaps[:, 2:][node, t, None], gains[node]
+    # Scaled by w to a unit diagonal, the matrix is I + M.
+    w = scale[node] / np.sqrt(1 - gains / gap)
+    b = along[node] / np.sqrt(gap - gains)
     gram = columns[gs.DATA] @ columns[gs.DATA].mT
-    for t in range(wanted.shape[1] - 1, 1, -1):
-        due = np.flatnonzero(wanted[:, t] & ~found)
-        # Scaled by w to a unit diagonal, the matrix is I + M.
-        w = scale[due] / np.sqrt(1 - gains[due] / gaps[due, t, None])
-        b = along[due] / np.sqrt(gaps[due, t, None] - gains[due])
-        M = gram[due] * (w[:, None] * w[..., None]) - b[:, None] * b[..., None]
-        np.einsum("npp->np", M)[:] = 0
-        found[due] = _has_indefinite_block(M, t, budget)
+    M = gram[node] * (w[:, None] * w[..., None]) - b[:, None] * b[..., None]
+    np.einsum("npp->np", M)[:] = 0
+    found[node[_has_indefinite_block(M, t + 2, budget)]] = True
     return found
 
 
-def _has_indefinite_block(M: Array, t: int, budget: Budget) -> Mask:
-    """Say where a block of I + M, of order 2 or 3, is not positive definite.
+def _has_indefinite_block(M: Array, t: Indices, budget: Budget) -> Mask:
+    """Say where a block of I + M, of order t, is not positive definite.
 
     By Gershgorin it has an entry c of size 1 / (t - 1) or more, which is rare.
     If its others are a and b, its determinant is 1 - a^2 - b^2 - c^2 + 2abc.
     """
     n, p, _ = M.shape
-    large = np.flatnonzero((abs(M) >= 1 / (t - 1)) & np.tri(p, dtype=bool))
+    least = 1 / (t[:, None, None] - 1)
+    large = np.flatnonzero((abs(M) >= least) & np.tri(p, dtype=bool))
     budget.spend(step_cost(M.size + p * len(large)))
     # So many determinants at a time stay in the processor's cache.
     found, step = np.zeros(n, dtype=bool), 2**15 // p + 1
