@@ -94,7 +94,7 @@ def ridge(
     matrix, Y, shape = _inputs.problem(Phi, y)
     lam = float(_inputs.nonnegative(lam, "lam"))
     free = _inputs.columns(unpenalised, "unpenalised", len(matrix.T), Phi)
-    theta, causes = solve_ridge(matrix, Y, lam, free)
+    theta, causes = _solve_ridge(matrix, Y, lam, free)
     warn(causes, Phi)
     return RidgeFit(theta.reshape(-1, *shape))
 
@@ -162,7 +162,7 @@ def ridge_path(
 
 
 @np.errstate(all="ignore")
-def solve_ridge(Phi: Array, Y: Array, lam: float, free: Indices) -> tuple:
+def _solve_ridge(Phi: Array, Y: Array, lam: float, free: Indices) -> tuple:
     """Return theta for each column of Y, and the warnings, not yet issued."""
     N, d = Phi.shape
     if lam == 0:

@@ -51,8 +51,8 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
         fit = estimator(getattr(design, "_given", Phi), y)
         return fit.theta.T, getattr(fit, "rss", squares(y - Phi @ fit.theta))
 
-    def finish(chunk: Chunk, left: Any) -> None:
-        """Give the trials that are left to the estimator itself."""
+    # The trials that are left go to the estimator itself, on this thread.
+    for chunk, left in filter(None, experiment.map(fit_in_bulk, "simulate")):
         at, (Phi, _, y) = chunk.trials, experiment.data(chunk)
         if ours and experiment.fixed:
             # One call takes all the responses, unless that exceeds a budget,
@@ -64,9 +64,6 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
             theta_hat[at][i], rss[at][i] = fit_alone(Phi[i], y[i])
             experiment.report((at.start + i) / len(rss))
         excess_risk[at] = experiment.excess(theta_hat[at])
-
-    for chunk, left in filter(None, experiment.map(fit_in_bulk, "simulate")):
-        finish(chunk, left)
     return [theta_hat, excess_risk, rss]
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from lsqlib import _inputs
-from lsqlib._arrays import Array, Indices, squares
-from lsqlib.linear import batched, invert, solve_ridge, warn
+from lsqlib._arrays import Array, squares
+from lsqlib.linear import batched, invert, least_squares
 from lsqlib.simulation.designs import GaussianDesign, times
 from lsqlib.simulation.sampling import Chunk, Experiment
 
@@ -24,15 +24,17 @@ def ridge_shortcut(
     lam = float(_inputs.nonnegative(lam, "lam"))
     given = getattr(design, "_given", None)
     free = _inputs.columns(unpenalised, "unpenalised", d, given)
-    penalty = np.where(np.isin(range(d), free), 0, N * lam)
-    if experiment.fixed:
-        return _linear_map(experiment, lam, free)
     # The chance that a normal matrix has a singular value below t falls like
-    # t**(N - d + 1). With eight rows to spare, it is negligible.
-    if isinstance(design, GaussianDesign) and not lam and d + 8 <= N:
+    # t**(N - d + 1). With eight rows to spare, it is negligible. The residual
+    # then also keeps enough of the noise for a subtraction to give the RSS.
+    tall_least_squares = lam == 0 and d + 8 <= N
+    if experiment.fixed:
+        return _projection(experiment) if tall_least_squares else None
+    if isinstance(design, GaussianDesign) and tall_least_squares:
         return _whitened(experiment)
     if lam and free.size and d > 4 * N:
         return None  # With no dual form, d by d is slower than the estimator.
+    penalty = np.where(np.isin(range(d), free), 0, N * lam)
 
     def fit(chunk: Chunk) -> Fits:
         Phi, _, y = experiment.data(chunk)
@@ -45,47 +47,28 @@ def ridge_shortcut(
     return fit
 
 
-@np.errstate(all="ignore")  # `simulate` reports an overflow.
-def _linear_map(experiment: Experiment, lam: float, free: Indices) -> Shortcut:
-    """Find once the matrix H with theta_hat = H Q'y, where Phi = Q R.
+@np.errstate(all="ignore")
+def _projection(experiment: Experiment) -> Shortcut:
+    """Project the noise on the columns of a fixed Phi = Q R, if well posed.
 
-    The RSS is |Q'y - R theta|^2 plus a term without theta. So H comes from
-    fitting R to the columns of the identity, at the same total penalty.
+    The part inside their span makes the excess risk, and the rest the RSS.
     """
     design: Any = experiment.design
-    if experiment.trials <= min(design.N, design.d):
-        return None  # The identity has more columns than there are trials.
     Q, R = np.linalg.qr(design.Phi)
-    theta_star, sigma = experiment.theta_star, experiment.sigma
-    H = solve_ridge(R, np.eye(len(R)), lam * len(Q) / len(R), free)[0]
-    mean_theta = H @ (R @ theta_star)
-    # About the condition number of Phi, with its columns scaled alike. A map
-    # that magnifies rounding a millionfold could lose the tenth digit.
-    kappa = np.linalg.norm(abs(R).max(axis=0)[:, None] * H)
-    if not (kappa < 1e6 and np.isfinite(mean_theta).all()):
+    inverse, condition = invert(R)
+    if not condition < 1e6:  # Rounding would reach the tenth digit.
         return None
-    # Any response brings out the warnings, and one that looks like noise is
-    # the quickest to fit.
-    y = np.cos(np.arange(len(Q)) ** 2)[:, None]
-    causes = solve_ridge(design.Phi, y, lam, free)[1]
-    warn(causes, design._given)
+    # One fit brings out any warning, and a response like noise is quickest.
+    least_squares(design._given, np.cos(np.arange(design.N) ** 2))
+    theta_star, sigma = experiment.theta_star, experiment.sigma
 
     def fit(chunk: Chunk) -> Fits:
-        # For least squares the excess risk is the noise in the span of Q, and
-        # the RSS is the rest of the noise.
-        inside, total = chunk.noise @ Q, squares(chunk.noise.T)
-        explained = squares(inside.T)
-        theta = inside @ (sigma * H.T) + mean_theta
-        excess, rss = sigma**2 * explained, sigma**2 * (total - explained)
-        # Where that subtraction cancels three digits, form the residual.
-        close = explained > 0.999 * total
-        residual = chunk.noise[close] - inside[close] @ Q.T
-        rss[close] = sigma**2 * squares(residual.T)
-        if lam or causes:  # Then R theta falls short of Q'y.
-            moved = (theta - theta_star) @ R.T
-            excess = squares(moved.T)
-            rss += squares((sigma * inside - moved).T)
-        return theta, excess / len(Q), rss, True
+        coordinates = chunk.noise @ Q
+        theta = coordinates @ (sigma * inverse.T) + theta_star
+        inside, total = squares(coordinates.T), squares(chunk.noise.T)
+        excess, rss = sigma**2 * inside / design.N, sigma**2 * (total - inside)
+        # Noise that is not normal can lie in the span, and cancel the digits.
+        return theta, excess, rss, inside <= 0.999 * total
 
     return fit
 
@@ -94,8 +77,7 @@ def _whitened(experiment: Experiment) -> Shortcut:
     """Regress the noise on the standard normal rows Z, where Phi = Z root'.
 
     If that fit is w, then theta_hat - theta_star = sigma root'^-1 w. Neither
-    Phi nor y is formed. With rows to spare Z needs no guard, and the residual
-    keeps enough of the noise for a subtraction to give the RSS.
+    Phi nor y is formed.
     """
     root, sigma = experiment.design._root, experiment.sigma
     unwhiten = invert(root.T)[0].T if root.ndim == 2 else 1 / root

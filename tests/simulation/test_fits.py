@@ -213,14 +213,15 @@ def test_a_fixed_design_is_fitted_as_well_in_any_unit(degree, unit):
     assert_allclose(runs.rss, fit.rss, rtol=1e-12)
 
 
-def test_noise_almost_in_the_span_of_the_columns_keeps_its_rss():
+@pytest.mark.parametrize("N", [6, 60])
+def test_noise_almost_in_the_span_of_the_columns_keeps_its_rss(N):
     def nearly_constant(rng, shape):
         shared = noise.signs(rng, (shape[0], 1))
         return shared + 1e-6 * rng.standard_normal(shape)
 
-    arguments = FixedDesign(np.ones((6, 1))), [0]
+    arguments = FixedDesign(np.ones((N, 1))), [0]
     options = {"trials": 5, "rng": 0, "noise": nearly_constant}
-    rss = 6 * draw(*arguments, **options).y.var(axis=1)
+    rss = N * draw(*arguments, **options).y.var(axis=1)
     assert_allclose(simulate(*arguments, **options).rss, rss, rtol=1e-8)
 
 
