@@ -25,29 +25,30 @@ def by_normal_equations(
     """
     dual = Phi.shape[2] > Phi.shape[1] and np.ptp(penalty) == 0
     A, penalty = (Phi.mT, np.max(penalty)) if dual else (Phi, penalty)
-    G = A.mT @ A
+    G, b = A.mT @ A, y if dual else times(A.mT, y)
     diagonal = np.einsum("tii->ti", G)  # A view, which can be written.
     diagonal += penalty
+    # Scale G to a unit diagonal, lest the units steer the pivoting. The rank
+    # of wide data depends on the sizes of the rows, so those are scaled alike.
+    lengths = np.sqrt(diagonal.max(axis=1)[:, None] if dual else diagonal)
+    G /= lengths[:, None] * lengths[:, :, None]
     try:
         # LAPACK finds a right inverse. Its transpose is the left one we need.
         inverse = np.linalg.inv(G).mT
     except np.linalg.LinAlgError:  # One singular G fails the whole stack.
         return np.zeros(Phi[:, 0].shape), np.full(len(y), False)
-    x = times(inverse, y if dual else times(A.mT, y))
+    x = times(inverse, b / lengths) / lengths
 
-    # With G scaled to a unit diagonal, the relative error is a small multiple
-    # of EPS times the norm of its inverse, here the largest row sum.
-    # The rank of wide data depends on the sizes of the rows, so the dual form
-    # scales them all alike.
-    lengths = np.sqrt(diagonal.clip(min=dual * diagonal.max(axis=1)[:, None]))
-    error = 10 * EPS * (times(abs(inverse), lengths) * lengths).max(axis=1)
+    # The relative error is a small multiple of EPS times the inverse's norm.
+    error = 10 * EPS * norm(inverse, np.inf, axis=(1, 2))
     error[lengths.min(axis=1) < LEAST_LENGTH] = np.inf
     if dual or (error <= TOLERANCE).all():
         return times(A, x) if dual else x, error <= TOLERANCE
 
     # One refinement squares that error, apart from the residual's share.
     residual = y - times(A, x)
-    x += times(inverse, times(A.mT, residual) - penalty * x)
+    normal_residual = times(A.mT, residual) - penalty * x
+    x += times(inverse, normal_residual / lengths) / lengths
     share = norm(residual, axis=1) / norm(lengths * x, axis=1)
     return x, error * np.fmin(1, error + share) <= TOLERANCE
 

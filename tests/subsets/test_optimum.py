@@ -139,6 +139,16 @@ def test_many_responses_on_more_columns_than_rows_of_low_rank(N, d):
         assert_allclose(fit.rss, exact.least_norm(Phi, y)[2])
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_many_responses_on_nearly_orthogonal_columns_in_mixed_units(seed):
+    normal = np.random.default_rng(seed).standard_normal
+    unit = np.linalg.qr(normal((20, 3))).Q + 1e-12 * normal((20, 3))
+    units, Y = np.array([[1e-6], [1e7], [1]]), normal((20, 4))
+    theta = best_subset(unit * units.T, Y, 3).theta
+    expected = np.linalg.lstsq(unit, Y)[0]
+    assert theta * units == pytest.approx(expected, abs=1e-12)
+
+
 def test_a_nearly_singular_subset_does_not_win_by_its_rounding():
     # The first two columns differ by 2**-36, and together leave an RSS of 1.
     Phi = np.array([[1, 1, 1, 0], [0, 2.0**-36, 0, 1], [0, 0, 0, 1e-5]])
