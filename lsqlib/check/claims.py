@@ -69,7 +69,7 @@ def value(
     """
     test = partial(evidence.value, scale=_inputs.nonnegative(scale, "scale"))
     claim = Rival(observed, equals=equals, at_most=at_most, at_least=at_least)
-    return _judge(label, "to rounding", claim, wrong, test)
+    return _judge(label, claim, wrong, test)
 
 
 def mean(
@@ -115,7 +115,7 @@ def mean(
     """
     test = partial(evidence.mean, scale=_inputs.nonnegative(scale, "scale"))
     claim = Rival(samples, equals=equals, at_most=at_most, at_least=at_least)
-    return _judge(label, "mean", claim, wrong, test)
+    return _judge(label, claim, wrong, test)
 
 
 def probability(
@@ -145,7 +145,7 @@ def probability(
     'passed'
     """
     claim = Rival(events, equals=equals, at_most=at_most, at_least=at_least)
-    return _judge(label, "probability", claim, wrong, evidence.probability)
+    return _judge(label, claim, wrong, evidence.probability)
 
 
 def quantile(
@@ -184,7 +184,7 @@ def quantile(
         raise ValueError(f"level must be below 1, got {level:g}")
     test = partial(evidence.quantile, level=level)
     claim = Rival(samples, equals=equals, at_most=at_most, at_least=at_least)
-    return _judge(label, f"{100 * level:g}% quantile", claim, wrong, test)
+    return _judge(label, claim, wrong, test)
 
 
 def law(
@@ -215,12 +215,10 @@ def law(
     'passed'
     """
     claim = Rival(samples, equals=_inputs.function(cdf, "cdf"))
-    return _judge(label, "law", claim, wrong, evidence.law)
+    return _judge(label, claim, wrong, evidence.law)
 
 
-def _judge(
-    label: str, method: str, claim: Rival, wrong: Rivals, test: Test
-) -> Verdict:
+def _judge(label: str, claim: Rival, wrong: Rivals, test: Test) -> Verdict:
     """Test the claim and each rival. Raise or warn unless the check passes.
 
     The claim comes as a `Rival` too, since it has the same fields.
@@ -239,7 +237,7 @@ def _judge(
         except (TypeError, ValueError) as error:
             error.args = (f"in wrong[{name!r}], {error}",)
             raise
-    verdict = Verdict(label, method, finding, rivals)
+    verdict = Verdict(label, finding.text.quantity, finding, rivals)
     if verdict.outcome == "refuted":
         raise Failed(verdict)
     if verdict.outcome == "inconclusive":

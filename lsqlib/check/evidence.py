@@ -141,9 +141,9 @@ def probability(data: Any, relation: str, claim: Any) -> Finding:
 
 
 def _frequency(events: Array, relation: str, chance: Array) -> Finding:
-    """The exact binomial test. Entries share the level, by Bonferroni."""
+    """The exact binomial test of each entry."""
     trials, hits = len(events), events.sum(axis=0)
-    position = _binomial_position(hits, trials, chance, relation, hits.size)
+    position = _binomial(hits, trials, chance, relation)
     excess = violation(position, relation)
     at = _worst(excess, excess > 1, TIE)
     rate = hits[at] / trials
@@ -164,7 +164,7 @@ def quantile(data: Any, relation: str, claim: Any, level: float) -> Finding:
     fewest = np.count_nonzero(samples < bound - roundoff)
     most = np.count_nonzero(samples <= bound + roundoff)
     below = np.clip(round(level * trials), fewest, most)
-    position = -_binomial_position(below, trials, np.array(level), relation)
+    position = -_binomial(below, trials, np.array(level), relation)
     observed = float(np.quantile(samples, level, method="inverted_cdf"))
     share = number(100 * (1 - most / trials), 3)
     detail = f"exceeded in {share}% of the trials"
@@ -204,19 +204,18 @@ def _target(claim: Any, relation: str, shape: tuple[int, ...]) -> Array:
         raise ValueError(f"{relation} {misfit}") from None
 
 
-def _binomial_position(
-    hits: Any, trials: int, chance: Array, relation: str, entries: int = 1
-) -> Array:
+def _binomial(hits: Any, trials: int, chance: Array, relation: str) -> Array:
     """The exact tail probability of a count, as a Finding's position.
 
     That is its normal score, over the normal score of the level that rejects.
+    The entries share that level, by Bonferroni.
     """
     hits, possible = np.asarray(hits, dtype=int), np.clip(chance, 0, 1)
     # The binomial chances of at most, and of at least, this many hits.
     as_few = scipy.special.bdtr(hits, trials, possible)
     as_many = scipy.special.bdtrc(hits - 1, trials, possible)
     tail = np.where(chance == possible, np.minimum(as_few, as_many), 0)
-    level = FALSE_ALARM / entries / (2 if relation == "equals" else 1)
+    level = FALSE_ALARM / hits.size / (2 if relation == "equals" else 1)
     score = scipy.special.ndtri(np.clip(tail, np.finfo(float).tiny, 0.5))
     return np.sign(chance - hits / trials) * score / scipy.special.ndtri(level)
 

@@ -55,10 +55,8 @@ class Basis:
         qr = QR(A) if d <= N else None
         R = qr.R if qr else A
         unit = R / np.where(R.any(axis=0), norms(R), 1)
-        # The lengths are relative to the largest column, lest they overflow.
-        top = self.exponents[R.any(axis=0)].max(initial=self.exponents.min())
-        relative = np.maximum(self.exponents - top, -MOST_EXPONENT)
-        self.lengths = np.ldexp(norms(R), relative)
+        # A length that overflows becomes the largest float.
+        self.lengths = np.nan_to_num(np.ldexp(norms(R), self.exponents))
         self.badly_scaled = bool(rank.scale_causes(self.lengths))
         self.tiny_entries = self.badly_scaled and _least(A).min() < TINY_ENTRY
 
