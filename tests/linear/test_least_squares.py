@@ -138,6 +138,12 @@ def test_a_theta_beyond_float64_is_an_error():
         least_squares([[1e-200]], [1e200])
 
 
+def test_a_million_sorted_responses_keep_the_digits_of_their_mean():
+    y = np.repeat([-3.2, 3.4], 500_000)
+    (mean,) = least_squares(np.ones((len(y), 1)), y).theta
+    assert mean == pytest.approx((3.4 - 3.2) / 2, rel=1e-13, abs=0)
+
+
 def test_results_can_be_compared():
     Phi, y, _ = generate("benign", 0)
     fits = least_squares(Phi, y), ridge(Phi, y, 1), ridge_path(Phi, y, [1])
