@@ -10,7 +10,7 @@ import scipy
 
 from lsqlib import _inputs
 from lsqlib._arrays import Array
-from lsqlib.check.finding import LAW, Finding, Text, number, violation
+from lsqlib.check.finding import LAW, Finding, Text, both, number, violation
 
 # A book of a thousand checks then fails under one seed in a thousand.
 FALSE_ALARM = 1e-6
@@ -43,9 +43,7 @@ def value(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     excess = violation(gap := target - observed, relation)
     failed = excess > roundoff
     at = _worst(excess, failed, roundoff.max())
-    pair = [number(each[at], 6, roundoff[at]) for each in (observed, target)]
-    if failed.any() and pair[0] == pair[1]:  # Six digits hide the difference.
-        pair = [f"{each[at]:.12g}" for each in (observed, target)]
+    pair = both(observed[at], target[at], failed[at], 6, roundoff[at])
     if np.asarray(data).dtype == np.asarray(claim).dtype == bool:
         pair = ["yes" if each[at] else "no" for each in (observed, target)]
     detail = f"off by {number(excess[at], 3)}" if failed[at] else "to rounding"
@@ -91,7 +89,7 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     weight = np.minimum(1 - u / 3 + u**2 / 27, 1)
     weight = np.where(constant | (heavy & (u > 0)), 0, weight)
     excess = violation(position, relation)
-    at = _worst(excess, excess * weight > 1, TIE)
+    at = _worst(excess, failed := excess * weight > 1, TIE)
 
     undecided, detail = "", "no spread"
     if (heavy & ~constant).any():
@@ -100,7 +98,7 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
         undecided = NO_SPREAD
     if not constant[at]:
         detail = f"{abs(position[at]) * threshold:.1f} standard errors away"
-    pair = [number(each[at], 4, roundoff[at]) for each in (average, target)]
+    pair = both(average[at], target[at], failed[at], 4, roundoff[at])
     spread = f" ± {number(error[at], 2, roundoff[at])}"
     text = Text("mean", pair[0], pair[1], detail, spread)
     position = position[at] * weight[at]
@@ -168,8 +166,8 @@ def quantile(data: Any, relation: str, claim: Any, level: float) -> Finding:
     observed = float(np.quantile(samples, level, method="inverted_cdf"))
     share = number(100 * (1 - most / trials), 3)
     detail = f"exceeded in {share}% of the trials"
-    name = f"{100 * level:g}% quantile"
-    text = Text(name, number(observed), number(bound), detail)
+    pair = both(observed, bound, violation(position, relation) > 1)
+    text = Text(f"{100 * level:g}% quantile", pair[0], pair[1], detail)
     if relation == "at_most" and 0 < observed < bound:
         text = text._replace(slack=f" (slack {number(bound / observed, 2)}×)")
     return Finding(text, relation, float(position), trials)
@@ -181,7 +179,10 @@ def law(data: Any, relation: str, cdf: Any) -> Finding:
     if relation != "equals" or not callable(cdf):
         raise TypeError("the cdf must be a function, and be given as equals")
     # The two limits differ at an atom, which a computed sample may just miss.
-    margin = ROUNDING * np.abs(x) + np.finfo(float).tiny
+    # Far from 0, as for timestamps, the margin must stay small beside the
+    # spread. There it is only some hundreds of ulps, as in `value`.
+    size = np.abs(x) + np.finfo(float).tiny
+    margin = ROUNDING * np.minimum(size, np.ptp(x)) + 1e-13 * size
     sides = x - margin, x + margin
     left, right = (_inputs.shaped(cdf(at), "cdf(x)", x.shape) for at in sides)
     # A cdf that is computed by quadrature or a series may dip a little.

@@ -86,3 +86,10 @@ def number(value: float, digits: int = 4, roundoff: float = 0.0) -> str:
     cleaned = float(f"{value:.9g}")
     rounded = float(f"{cleaned:.{digits}g}")
     return f"{rounded:.6g}"
+
+
+def both(observed: Any, claimed: Any, rejected: Any, *style: Any) -> list[str]:
+    """Format two numbers, with more digits if a rejected claim looks right."""
+    texts = [number(observed, *style), number(claimed, *style)]
+    look_equal = rejected and texts[0] == texts[1]
+    return [f"{observed:.12g}", f"{claimed:.12g}"] if look_equal else texts

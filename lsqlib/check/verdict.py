@@ -46,6 +46,7 @@ class Verdict:
     def trials_needed(self) -> int | None:
         """About how many trials would reject every surviving rival.
 
+        This supposes that the rivals are false, by as much as they now seem.
         None when no rival survives, or when more trials may not help.
         """
         needed = []

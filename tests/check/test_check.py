@@ -218,6 +218,21 @@ def test_rounding_does_not_move_a_sample_off_an_atom():
     assert rejects(check.law, around + 1e-6, cdf)
 
 
+def test_a_law_far_from_zero_is_tested_at_its_own_spread(rng):
+    times = rng.normal(1.7e9, 0.01, size=2000)
+    assert not rejects(check.law, times, stats.norm(1.7e9, 0.01).cdf)
+    assert rejects(check.law, times, stats.norm(1.7e9, 0.05).cdf)
+
+
+@pytest.mark.parametrize(
+    "call", [check.value, check.mean, partial(check.quantile, level=0.5)]
+)
+def test_a_refutation_shows_two_different_numbers(call):
+    samples = np.resize([999.9999, 1000.0001], 2000)
+    with pytest.raises(check.Failed, match=r"against the claimed 1000\.001"):
+        call("x", samples, equals=1000.001)
+
+
 def test_a_claim_about_zero_needs_its_scale():
     assert rejects(check.value, 1e-17, equals=0)
     assert not rejects(check.value, 0.9e-7, equals=0, scale=1000)
