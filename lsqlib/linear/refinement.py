@@ -10,29 +10,20 @@ import scipy
 from lsqlib._arrays import EPS, Array, largest, squares
 from lsqlib.linear import doubled
 
-# Up to here Cholesky QR, at a third of the cost of Householder's, still
-# gains five digits in each step of refinement.
-CHOLESKY_CONDITION = 1e5
 # Near the rank cut a step gains only a digit or two, and 30 are wanted.
 MOST_STEPS = 30
 
 
 class QR:
-    """A = Q R, by Cholesky QR where that is enough, else by Householder's.
+    """A = Q R by Householder's method, with the `inverse` of R.
 
-    `inverse` is that of R.
+    `slices` is A, cut up for residuals in doubled precision.
     """
 
     def __init__(self, A: Array) -> None:
-        self.A, self.slices = A, doubled.split(A, max(A.shape))
-        self.R, failed = scipy.linalg.lapack.dpotrf(A.T @ A)
+        self.Q, self.R = scipy.linalg.qr(A, mode="economic")
         self.inverse, self.condition = invert(self.R)
-        self.by_cholesky = not failed and self.condition < CHOLESKY_CONDITION
-        if self.by_cholesky:
-            self.Q = A @ self.inverse
-        else:
-            self.Q, self.R = scipy.linalg.qr(A, mode="economic")
-            self.inverse, self.condition = invert(self.R)
+        self.slices = doubled.split(A, max(A.shape))
 
     def refine(self, B: Array) -> tuple[Array, Array]:
         """Solve A X + residual = B and A' residual = 0 to the last digit.
@@ -41,7 +32,7 @@ class QR:
         """
         X, residual = self._solve(B, np.zeros((len(self.R), B.shape[1])))
         # A step multiplies the error by this at most.
-        rate = EPS * self.condition ** (2 if self.by_cholesky else 1)
+        rate = EPS * self.condition
         previous = np.full(B.shape[1], np.inf)
         for _ in range(MOST_STEPS if X.size else 0):
             # In Björck's notation, f = B - residual - A X, g = -A' residual.
@@ -62,16 +53,19 @@ class QR:
 
     def leverages(self) -> Array:
         """Return the diagonal of the projection onto the columns of A."""
-        # Q spans a perturbed A; A / R in doubled precision spans A itself.
+        # Q spans a perturbed A, but A inverse(R) in doubled precision spans A
+        # itself. With no addends, `residual` is that product, up to its sign.
         return squares(QR(doubled.residual(self.slices, self.inverse)).Q.T)
 
     def _solve(self, B: Array, C: Array) -> tuple[Array, Array]:
-        """Solve A X + residual = B and A' residual = C, unrefined."""
-        # On a small problem, solve_triangular would start BLAS threads.
-        solve = scipy.linalg.blas.dtrsm
-        inside = self.Q.T @ B - solve(1.0, self.R, C, trans_a=True)
+        """Solve A X + residual = B and A' residual = C, unrefined.
+
+        That is R X = Q'B - inverse(R') C, and residual = B - Q R X.
+        """
+        solve = scipy.linalg.blas.dtrsm  # A triangular solve, times a number.
+        RX = self.Q.T @ B - solve(1.0, self.R, C, trans_a=True)
         tall = len(self.Q) > len(self.R)  # A square A leaves no residual.
-        return solve(1.0, self.R, inside), tall * (B - self.Q @ inside)
+        return solve(1.0, self.R, RX), tall * (B - self.Q @ RX)
 
 
 def invert(R: Array) -> tuple[Array, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from lsqlib import _inputs
 from lsqlib._arrays import Array, squares
 from lsqlib.linear import batched, invert, least_squares
-from lsqlib.simulation.designs import GaussianDesign, times
+from lsqlib.simulation.designs import FixedDesign, GaussianDesign, times
 from lsqlib.simulation.sampling import Chunk, Experiment
 
 # For each trial: theta, the excess risk, the RSS, and whether to trust them.
@@ -28,8 +28,8 @@ def ridge_shortcut(
     # t**(N - d + 1). With eight rows to spare, it is negligible. The residual
     # then also keeps enough of the noise for a subtraction to give the RSS.
     tall_least_squares = lam == 0 and d + 8 <= N
-    if experiment.fixed:
-        return _projection(experiment) if tall_least_squares else None
+    if isinstance(design, FixedDesign):
+        return _projection(experiment, design) if tall_least_squares else None
     if isinstance(design, GaussianDesign) and tall_least_squares:
         return _whitened(experiment)
     if lam and free.size and d > 4 * N:
@@ -48,12 +48,11 @@ def ridge_shortcut(
 
 
 @np.errstate(all="ignore")
-def _projection(experiment: Experiment) -> Shortcut:
+def _projection(experiment: Experiment, design: FixedDesign) -> Shortcut:
     """Project the noise on the columns of a fixed Phi = Q R, if well posed.
 
     The part inside their span makes the excess risk, and the rest the RSS.
     """
-    design: Any = experiment.design
     Q, R = np.linalg.qr(design.Phi)
     inverse, condition = invert(R)
     if not condition < 1e6:  # Rounding would reach the tenth digit.
