@@ -6,27 +6,26 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
 
+import scipy.linalg  # noqa: F401
 from threadpoolctl import ThreadpoolController
 
+# More than 8 would gain little, since they all share Python's lock.
+THREADS = min(os.cpu_count() or 1, 8)
+
+# A controller takes milliseconds to make, and knows only the libraries that
+# are loaded. Hence the import of scipy.linalg, which has a BLAS of its own.
+_controller = ThreadpoolController()
 _blas_lock = threading.Lock()
-
-
-def thread_count() -> int:
-    allowed = getattr(os, "sched_getaffinity", None)  # Only Linux has it.
-    cores = len(allowed(0)) if allowed else os.cpu_count() or 1
-    # More would gain little, since they all share Python's lock.
-    return min(cores, 8)
 
 
 def in_threads(work: Callable, items: Iterable) -> Iterator:
     """Yield `work(item)` in order, taking items only a little ahead."""
-    threads, running = thread_count(), deque[Future]()
-    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
+    running = deque[Future]()
+    with one_blas_thread(), ThreadPoolExecutor(THREADS) as pool:
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > 2 * threads:
+            if len(running) > 2 * THREADS:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
 
@@ -41,13 +40,5 @@ def one_blas_thread() -> Iterator[None]:
     with ExitStack() as stack:
         if _blas_lock.acquire(blocking=False):
             stack.callback(_blas_lock.release)
-            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
+            stack.enter_context(_controller.limit(limits=1, user_api="blas"))
         yield
-
-
-@cache  # It takes milliseconds to make.
-def _controller() -> ThreadpoolController:
-    # A controller knows only the libraries that are loaded when it is made.
-    import scipy.linalg  # noqa: F401
-
-    return ThreadpoolController()

@@ -17,7 +17,7 @@ import numpy as np
 from lsqlib import _inputs
 from lsqlib._arrays import Array, ArrayLike, squares
 from lsqlib._limits import progress, require_memory
-from lsqlib._threads import in_threads, thread_count
+from lsqlib._threads import THREADS, in_threads
 from lsqlib.linear import Cause
 from lsqlib.noise import Law, is_ready_made
 from lsqlib.simulation.designs import Design, FixedDesign, RandomDesign, times
@@ -68,7 +68,7 @@ class Experiment:
     def allocate(self, *shapes: tuple[int, ...]) -> list[Array]:
         """Return arrays with a row for each trial, unless they cannot fit."""
         # Two chunks wait for each thread, and one trial may be a large chunk.
-        scratch = min(self.trials, 2 * thread_count() + 1) * self.numbers
+        scratch = min(self.trials, 2 * THREADS + 1) * self.numbers
         numbers = self.trials * sum(map(math.prod, shapes)) + scratch
         N, d = self.design.N, self.design.d
         require_memory(numbers, f"trials={self.trials:,} at N={N}, d={d}")

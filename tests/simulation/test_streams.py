@@ -1,6 +1,7 @@
 """A seed gives the same data in every release, and on any number of cores."""
 
-import os
+import pickle
+import subprocess
 import sys
 
 import numpy as np
@@ -21,7 +22,6 @@ THETA, SIGMA = [1.0, -2.0], [[2.0, 1.0], [1.0, 3.0]]
 FIXED = FixedDesign([[1, 0], [1, 1], [1, 2], [1, 4]])
 GAUSSIAN = GaussianDesign(SIGMA, 4)
 SIGNS = RandomDesign(lambda rng, n: noise.signs(rng, (n, 2)), np.eye(2), 4)
-every_design = pytest.mark.parametrize("design", [FIXED, GAUSSIAN, SIGNS])
 
 
 @pytest.mark.parametrize(
@@ -37,18 +37,28 @@ def test_the_released_streams_are_kept(design, law, first_and_last):
     assert_allclose([y[0, 0], y[-1, -1]], first_and_last, rtol=1e-12)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="affinity is Linux's")
-@every_design
-@pytest.mark.parametrize("call", [draw, simulate])
-def test_results_do_not_depend_on_the_cores(call, design):
-    on_all = call(design, THETA, trials=100_000, rng=0)
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(allowed)})
-    try:
-        on_one = call(design, THETA, trials=100_000, rng=0)
-    finally:
-        os.sched_setaffinity(0, allowed)
-    for one, other in zip(vars(on_one).values(), vars(on_all).values()):
+ON_CORES = """
+import os, pickle, sys
+os.cpu_count = lambda: int(sys.argv[1])
+from lsqlib import draw, simulate
+from tests.simulation.test_streams import FIXED, GAUSSIAN, SIGNS, THETA
+results = [
+    call(design, THETA, trials=100_000, rng=0)
+    for call in (draw, simulate)
+    for design in (FIXED, GAUSSIAN, SIGNS)
+]
+arrays = [array for result in results for array in vars(result).values()]
+pickle.dump(arrays, sys.stdout.buffer)
+"""
+
+
+def test_results_do_not_depend_on_the_cores(pytestconfig):
+    def results_on(cores):
+        command = [sys.executable, "-c", ON_CORES, str(cores)]
+        output = subprocess.check_output(command, cwd=pytestconfig.rootpath)
+        return pickle.loads(output)
+
+    for one, other in zip(results_on(1), results_on(5), strict=True):
         assert_array_equal(one, other)
 
 
