@@ -8,25 +8,15 @@ and so is never trusted. On small arrays, `dot` has less overhead than `@`.
 """
 
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
 from lsqlib._arrays import EPS, LEAST_LENGTH, Array, largest, norms, squares
-from lsqlib.linear.rank import is_centred
 
 # A block of rows stays in the cache, and its sums round less.
 BLOCK_ROWS = 1024
-
-
-class Attempt(NamedTuple):
-    """A fit, the columns' lengths, and each response's relative error."""
-
-    theta: Array
-    rank: int
-    rss: Array
-    lengths: Array
-    error: Array
+# theta, and for each response the RSS and the relative error of the fit.
+Attempt = tuple[Array, Array, Array]
 
 
 def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
@@ -49,11 +39,11 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
         rss += squares(residual)
     theta += F.dot(F.T.dot(normal_residual))
 
-    # To first order (Wedin's bound), rounding acts like a change in y of
-    # EPS (size + condition * misfit), where size is that of the terms of
-    # Phi theta and misfit that of the residual. A unit change in y moves
-    # theta[j] by at most sensitivity[j]. The error is the worse of those in
-    # the caller's units and with columns of length 1.
+    # By Wedin's perturbation bound for least squares, rounding acts like a
+    # change in y of EPS (size + condition * misfit), where size is that of the
+    # terms of Phi theta and misfit is the residual's norm. A unit change in y
+    # moves theta[j] by at most sensitivity[j]. The error is the worse of those
+    # in the caller's units and with columns of length 1.
     sensitivity, scaled = norms(F.T), lengths[:, None] * theta
     condition = (sensitivity * lengths).max()
     size, misfit = norms(scaled) + LEAST_LENGTH, np.sqrt(rss)
@@ -62,34 +52,32 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
     error += (EPS * condition**2) ** 2  # What one refinement leaves.
     # The RSS needs 11 digits too, so a nearly exact fit is not trusted.
     error += EPS * size / misfit / 100
-    return Attempt(theta, len(F), rss, lengths, error)
+    return theta, rss, error
 
 
-def wide(Phi: Array, Y: Array) -> Attempt:
+def wide(Phi: Array, Y: Array, lengths: Array, centred: bool) -> Attempt:
     """Solve Phi Phi' dual = Y, and take theta = Phi' dual.
 
-    F F' is the pseudoinverse of Phi Phi'.
+    `lengths` are those of the columns. F F' is the pseudoinverse of Phi Phi'.
     """
-    N, gram, lengths = len(Phi), Phi @ Phi.T, norms(Phi)
-    # A column whose squares underflow is tiny, not zero, and needs a warning.
-    lengths[lengths == 0] = LEAST_LENGTH**2 * Phi[:, lengths == 0].any(axis=0)
-    # Centring makes the rows sum to 0. Adding a constant to each entry of gram
-    # then gives the vector of ones an average eigenvalue in place of 0.
-    # Afterwards we project that vector out of F.
-    centred = is_centred(Phi, lengths)
+    N, gram = len(Phi), Phi @ Phi.T
+    # Centred columns each sum to 0, so gram @ ones = 0. Adding a constant to
+    # each entry of gram gives that vector an average eigenvalue in place of 0.
+    # Afterwards we project it out of F.
     F = _inverse_factor(gram + centred * gram.trace() / N**2)
     F -= F.mean(axis=0) if centred else 0
     theta = Phi.T @ (F @ (F.T @ Y))
     theta += Phi.T @ (F @ (F.T @ (Y - Phi @ theta)))  # One refinement.
     rss = centred * Y.sum(axis=0) ** 2 / N  # All but that direction is fitted.
 
-    # Rounding acts like a change in Phi of EPS times its longest row or
-    # column, and `gain` is about the norm of Phi's pseudoinverse.
+    # A heuristic, tested against exact fractions: rounding acts like a change
+    # in Phi of EPS times its longest row or column, and `gain` is about the
+    # norm of Phi's pseudoinverse.
     gain, longest = norms(F.T).max(), max(gram.max() ** 0.5, lengths.max())
     size = norms(theta) + gain * np.sqrt(rss) + LEAST_LENGTH
     scaled = norms(lengths[:, None] * theta) / lengths.max()
     error = EPS * longest * gain * size / scaled
-    return Attempt(theta, N - centred, rss, lengths, error)
+    return theta, rss, error
 
 
 def _inverse_factor(gram: Array) -> Array:
