@@ -11,7 +11,7 @@ from lsqlib._limits import progress
 from lsqlib.linear import Cause, RankWarning, batched, solve, warn
 from lsqlib.subsets.budget import Budget, svd_cost, table_cost, tree_cost
 from lsqlib.subsets.reduction import Problem
-from lsqlib.subsets.table import Table
+from lsqlib.subsets.table import score_all
 from lsqlib.subsets.tree import Tree
 
 BUDGET = 3e10  # About half a minute.
@@ -172,15 +172,20 @@ def _best(
 
 
 def _search(problem: Problem, sizes: list[int], budget: Budget) -> dict:
-    """Map each size to the best subset for each response, the cheaper way."""
+    """Map each size to the best subset for each response."""
     k = len(problem.responses)
-    shape = len(problem.Q.T), len(problem.columns), max(sizes), k
-    if table_cost(*shape) <= tree_cost(*shape):
-        budget.spend(table_cost(*shape))
-        return Table(problem, max(sizes), budget).search(sizes)
-    budget.require(tree_cost(*shape))
-    masks = [Tree(problem, i, sizes, budget).search() for i in range(k)]
-    return {s: np.array([m[s].nonzero()[0] for m in masks]) for s in sizes}
+    shape = len(problem.Q.T), len(problem.columns), max(sizes)
+    best = {size: np.empty((k, size), int) for size in sizes}
+    undecided = np.arange(k)
+    if table_cost(*shape, k) <= tree_cost(*shape, k):
+        budget.spend(table_cost(*shape, k))
+        undecided = score_all(problem, best)
+    budget.require(tree_cost(*shape, len(undecided)))
+    for i in undecided:
+        masks = Tree(problem, i, sizes, budget).search()
+        for size in sizes:
+            best[size][i] = np.flatnonzero(masks[size])
+    return best
 
 
 @np.errstate(all="ignore")
