@@ -46,6 +46,7 @@ def _fault(answer: Any, given: dict, right: list, mistakes: dict) -> str:
         return f"{tried} gives {len(found)} number(s), not {len(right)}."
 
     # Seven digits pass, and three are enough to suggest that it was rounded.
+    # The absolute tolerance passes rounding error where the answer is 0.
     def near(expected: list, rtol: float = 1e-6) -> bool:
         same_size = len(expected) == len(found)
         return same_size and np.allclose(found, expected, rtol, atol=1e-12)

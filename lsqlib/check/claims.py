@@ -101,9 +101,9 @@ def mean(
     When a few trials dominate the variance, the standard error cannot be
     trusted. Such a sample never passes, and refutes a value only by lying
     beyond it on the side of the long tail.
-    A sample with no spread refutes nothing, since an event may be too rare to
-    have shown. No test can notice a rare event that hides behind ordinary
-    noise and has not happened once.
+    Unless it is boolean, a sample with no spread refutes nothing, since an
+    event may be too rare to have shown. No test can notice a rare event that
+    hides behind ordinary noise and has not happened once.
 
     Examples
     --------
@@ -194,6 +194,8 @@ def law(
 
     The gap shown is the largest distance between `cdf` and the empirical
     distribution function. It needs no moments, and the law may have atoms.
+    A sample may miss an atom by 1e-10 of its size or of the samples' range,
+    whichever is less, and by 1e-13 of its size.
 
     Parameters
     ----------
@@ -227,11 +229,12 @@ def _judge(label: str, claim: Rival, wrong: Rivals, test: Test) -> Verdict:
         raise TypeError(f"label must be text, got {label!r:.40}")
     if not isinstance(wrong, Mapping | None):
         raise TypeError("wrong must be a dict from names to rivals")
+    # A test takes the data, the relation and the claimed value.
     stated: tuple = (claim.data, *_relation(claim))
     finding, rivals = test(*stated), {}
     for name, rival in (wrong or {}).items():
         try:
-            other = complete(rival, *stated)
+            other = with_defaults(rival, *stated)
             own_data = other[0] is not claim.data
             rivals[str(name)] = test(*other)._replace(own_data=own_data)
         except (TypeError, ValueError) as error:
@@ -245,7 +248,7 @@ def _judge(label: str, claim: Rival, wrong: Rivals, test: Test) -> Verdict:
     return verdict
 
 
-def complete(rival: Any, data: Any, relation: str, target: Any) -> tuple:
+def with_defaults(rival: Any, data: Any, relation: str, target: Any) -> tuple:
     """Return a rival's data, relation and value: by default, the claim's."""
     if not isinstance(rival, Rival):
         rival = Rival(**{relation: rival})

@@ -18,7 +18,7 @@ FALSE_ALARM = 1e-6
 STANDARD_ERRORS = 5.5
 # What a stable algorithm may lose at a condition number near a million.
 ROUNDING = 1e-10
-# Entries whose positions are this close are equally bad, to the digits shown.
+# Entries whose scores are this close are equally bad, to the digits shown.
 TIE = 1e-4
 
 HEAVY_TAILS = (
@@ -50,13 +50,17 @@ def value(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     if failed.any() and failed.size > 1:
         detail += f"; wrong in {failed.sum():,} of {failed.size:,} entries"
     # Rounding has no distribution, so a value is either exact or far off.
-    position = np.copysign(np.inf, gap[at]) if failed[at] else 0
+    score = np.copysign(np.inf, gap[at]) if failed[at] else 0
     text = Text("computed value", pair[0], pair[1], detail)
-    return Finding(text, relation, position, trials=0, entries=failed.size)
+    return Finding(text, relation, score, trials=0, entries=failed.size)
 
 
 def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
-    """Student's test, with Hall's (1992) correction for skewness."""
+    """Student's test, with Hall's (1992) correction for skewness.
+
+    Ordinarily the score is (claim - mean) / (5.5 standard errors), and the
+    `weight` that corrects it is near 1.
+    """
     samples = np.atleast_1d(_inputs.array(data, "samples"))
     if (trials := len(samples)) < 2:
         raise ValueError("samples needs at least 2 trials")
@@ -77,18 +81,18 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     threshold = -scipy.special.stdtrit(trials - 1, tail)
     critical = np.maximum(threshold * error, roundoff)
     gap = target - average
-    # The position is capped at 1 / eps, so that its square stays finite.
-    position = gap / np.maximum(critical, np.finfo(float).eps * np.abs(gap))
+    # The score is capped at 1 / eps, so that its square stays finite.
+    score = gap / np.maximum(critical, np.finfo(float).eps * np.abs(gap))
 
     # A sample that misses its long tail has too small a standard error, and a
     # mean that falls short. So a target on that side is harder to reject.
-    # With t = -position * threshold, Hall's statistic is, less a constant,
+    # With t = -score * threshold, Hall's statistic is, less a constant,
     # t (1 - u/3 + u^2/27). We never let that weight exceed 1. With heavy
     # tails, nothing on that side is rejected.
-    u = position * threshold * skewness / np.sqrt(trials)
+    u = score * threshold * skewness / np.sqrt(trials)
     weight = np.minimum(1 - u / 3 + u**2 / 27, 1)
     weight = np.where(constant | (heavy & (u > 0)), 0, weight)
-    excess = violation(position, relation)
+    excess = violation(score, relation)
     at = _worst(excess, failed := excess * weight > 1, TIE)
 
     undecided, detail = "", "no spread"
@@ -97,12 +101,12 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     elif (constant & (excess > 1)).any():
         undecided = NO_SPREAD
     if not constant[at]:
-        detail = f"{abs(position[at]) * threshold:.1f} standard errors away"
+        detail = f"{abs(score[at]) * threshold:.1f} standard errors away"
     pair = both(average[at], target[at], failed[at], 4, roundoff[at])
     spread = f" ± {number(error[at], 2, roundoff[at])}"
     text = Text("mean", pair[0], pair[1], detail, spread)
-    position = position[at] * weight[at]
-    return Finding(text, relation, position, trials, average.size, undecided)
+    score = score[at] * weight[at]
+    return Finding(text, relation, score, trials, average.size, undecided)
 
 
 def _shape(centred: Array) -> tuple[Array, Array, Array]:
@@ -141,8 +145,8 @@ def probability(data: Any, relation: str, claim: Any) -> Finding:
 def _frequency(events: Array, relation: str, chance: Array) -> Finding:
     """The exact binomial test of each entry."""
     trials, hits = len(events), events.sum(axis=0)
-    position = _binomial(hits, trials, chance, relation)
-    excess = violation(position, relation)
+    score = _binomial(hits, trials, chance, relation)
+    excess = violation(score, relation)
     at = _worst(excess, excess > 1, TIE)
     rate = hits[at] / trials
     error = np.sqrt(rate * (1 - rate) / trials)
@@ -150,7 +154,7 @@ def _frequency(events: Array, relation: str, chance: Array) -> Finding:
     detail = detail if 0 <= chance[at] <= 1 else "not a probability"
     spread = f" ± {number(error, 2)}" if error else ""
     text = Text("frequency", number(rate), number(chance[at]), detail, spread)
-    return Finding(text, relation, position[at], trials, hits.size)
+    return Finding(text, relation, score[at], trials, hits.size)
 
 
 def quantile(data: Any, relation: str, claim: Any, level: float) -> Finding:
@@ -162,15 +166,16 @@ def quantile(data: Any, relation: str, claim: Any, level: float) -> Finding:
     fewest = np.count_nonzero(samples < bound - roundoff)
     most = np.count_nonzero(samples <= bound + roundoff)
     below = np.clip(round(level * trials), fewest, most)
-    position = -_binomial(below, trials, np.array(level), relation)
+    # A higher bound has more samples below it, so the sign is reversed.
+    score = -_binomial(below, trials, np.array(level), relation)
     observed = float(np.quantile(samples, level, method="inverted_cdf"))
     share = number(100 * (1 - most / trials), 3)
     detail = f"exceeded in {share}% of the trials"
-    pair = both(observed, bound, violation(position, relation) > 1)
+    pair = both(observed, bound, violation(score, relation) > 1)
     text = Text(f"{100 * level:g}% quantile", pair[0], pair[1], detail)
     if relation == "at_most" and 0 < observed < bound:
         text = text._replace(slack=f" (slack {number(bound / observed, 2)}×)")
-    return Finding(text, relation, float(position), trials)
+    return Finding(text, relation, float(score), trials)
 
 
 def law(data: Any, relation: str, cdf: Any) -> Finding:
@@ -193,6 +198,7 @@ def law(data: Any, relation: str, cdf: Any) -> Finding:
     band = np.sqrt(np.log(2 / FALSE_ALARM) / (2 * len(x)))
     detail = f"{number(gap / band, 2)} times the largest gap allowed"
     text = Text(LAW, f"gap {number(gap, 2)}", number(band, 2), detail)
+    # The gap may be at most the band, so this is judged as a one-sided claim.
     return Finding(text, "at_most", -gap / band, len(x))
 
 
@@ -206,9 +212,9 @@ def _target(claim: Any, relation: str, shape: tuple[int, ...]) -> Array:
 
 
 def _binomial(hits: Any, trials: int, chance: Array, relation: str) -> Array:
-    """The exact tail probability of a count, as a Finding's position.
+    """The exact tail probability of a count, as a Finding's score.
 
-    That is its normal score, over the normal score of the level that rejects.
+    That is its normal quantile, over that of the level that rejects.
     The entries share that level, by Bonferroni.
     """
     hits, possible = np.asarray(hits, dtype=int), np.clip(chance, 0, 1)
@@ -217,8 +223,8 @@ def _binomial(hits: Any, trials: int, chance: Array, relation: str) -> Array:
     as_many = scipy.special.bdtrc(hits - 1, trials, possible)
     tail = np.where(chance == possible, np.minimum(as_few, as_many), 0)
     level = FALSE_ALARM / hits.size / (2 if relation == "equals" else 1)
-    score = scipy.special.ndtri(np.clip(tail, np.finfo(float).tiny, 0.5))
-    return np.sign(chance - hits / trials) * score / scipy.special.ndtri(level)
+    z = scipy.special.ndtri(np.clip(tail, np.finfo(float).tiny, 0.5))
+    return np.sign(chance - hits / trials) * z / scipy.special.ndtri(level)
 
 
 def _worst(excess: Array, failed: Any, tie: Any) -> tuple[Any, ...]:

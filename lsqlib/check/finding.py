@@ -25,7 +25,7 @@ class Text(NamedTuple):
 class Finding(NamedTuple):
     """What the data say about one statement, or about its worst entry.
 
-    `position` is the test statistic over its critical value, and is positive
+    `score` is the test statistic over its critical value, and is positive
     if the stated value lies above the observed one. Beyond 1, on a side that
     the relation forbids, the statement is rejected. `undecided` is a reason
     why these data cannot support it, even if they do not reject it.
@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
     text: Text
     relation: str
-    position: float
+    score: float
     trials: int
     entries: int = 1
     undecided: str = ""
@@ -42,7 +42,7 @@ class Finding(NamedTuple):
 
     @property
     def rejected(self) -> bool:
-        return bool(violation(self.position, self.relation) > 1)
+        return bool(violation(self.score, self.relation) > 1)
 
     def sentence(self) -> str:
         quantity, observed, claimed, _, error, slack = self.text

@@ -29,8 +29,8 @@ def forest_plot(claim: Finding, rivals: dict[str, Finding]) -> str:
         differs = f.text.observed != claim.text.observed
         own_data = f.own_data and differs and not is_law
         # A rival with its own data shows how far they lie from the claim.
-        position = claim.position - f.position if own_data else f.position
-        offset = BAND * math.asinh(position) / math.asinh(1)
+        score = claim.score - f.score if own_data else f.score
+        offset = BAND * math.asinh(score) / math.asinh(1)
         offset = round(max(-REACH, min(offset, REACH)))
         x, y = CENTRE + (-offset if is_law else offset), LINE * len(lines) + 8
         if f.relation != "equals" and not (is_law or own_data):

@@ -51,17 +51,18 @@ class Verdict:
         """
         needed = []
         for rival in self._survivors().values():
-            position, claim = rival.position, self.claim
+            score, claim = rival.score, self.claim
             same_data = rival.text.observed == claim.text.observed
             if claim.relation == "equals" and same_data:
                 # Measure from the claimed value, not from this sample's luck.
-                position -= claim.position
-            distance = violation(position, rival.relation)
+                score -= claim.score
+            distance = violation(score, rival.relation)
             if distance < 1e-6 or rival.undecided:  # As good as the same.
                 return None
             # Distances grow like the square root of the number of trials. Aim
-            # at 2.2 times the one that rejects: about 12 standard errors. It
-            # is never worth a new run with less than twice the trials.
+            # at 2.2 times the one that rejects, so that a sample just inside
+            # the claim's own band still rejects the rival. It is never worth a
+            # new run with less than twice the trials.
             needed.append(rival.trials * max((2.2 / distance) ** 2, 2))
         return int(float(f"{max(needed):.2g}")) if needed else None
 

@@ -18,7 +18,8 @@ class Augmented:
 
     reduced  Phi's singular values have a gap. Only the penalty settles such a
              dependency, and rounding could outweigh it. So we fit a basis of
-             the columns, and `_theta` spreads its coefficients over them all.
+             the columns, and `_theta` spreads its coefficients x over them
+             all. With theta = T x, the matrix is [Phi[:, chosen]; root T].
     dual     Phi is wide, with no gap. We find the shortest (theta, e) with
              Phi theta + root e = y, giving the free entries almost no weight.
     """
@@ -55,8 +56,8 @@ class Augmented:
     def leave_one_out(self, Y: Array) -> tuple[Array, Array]:
         """Return theta, and the mean squared error of a row that is left out.
 
-        The error is the residual over one minus the leverage. The latter is
-        also the row's residual for a response that is 1 there and else 0.
+        The error is residual / (1 - leverage). And 1 - leverage is itself the
+        row's residual for its indicator: a response of 1 there, and else 0.
         """
         N, k = Y.shape
         complement = 1 - self.basis.qr.leverages()[:N]
@@ -68,7 +69,7 @@ class Augmented:
 
         # At a leverage of 1 any y_i is fitted exactly, so the fit without
         # row i predicts the y_i that makes theta shortest. If u is the fit
-        # to that row's indicator, the error is therefore theta'u / u'u.
+        # to that row's indicator, |theta - e u| is least at e = theta'u / u'u.
         leverage_1 = ~residual[:, k:].any(axis=0) & (not self.dual)
         u, exponents = normalise(theta[:, k:][:, leverage_1])
         scaled_errors = theta[:, :k].T @ u / squares(u)

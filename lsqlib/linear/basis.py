@@ -6,7 +6,8 @@
 4. Of all the theta that give this fit, find the shortest.
 
 These steps alternate between NumPy and SciPy, each with its own BLAS. Their
-two pools of threads would compete for the cores, and triple the time.
+two pools of threads would compete for the cores and triple the time, so BLAS
+is held to one thread.
 """
 
 import numpy as np
@@ -33,17 +34,19 @@ BADLY_SCALED = (
 class Basis:
     """With A = Phi / 2^exponents, A[:, others] = A[:, chosen] @ W.
 
-    The `chosen` columns are independent, and `qr` factorises them. The norm
-    that breaks ties is that of theta * 2^log_weights. (The weights are 1
-    except in ridge, where they leave out the unpenalised columns.) In that
-    norm, column j has a size of 2^sizes[j], up to a common factor. Likewise
-    2^shift is the size of a response.
+    The `chosen` columns are independent, and `qr` factorises them.
+
+    `ldexp(x, e)` is x * 2^e, exactly. On a first reading, take every exponent
+    as 0. The norm that breaks ties is that of theta * 2^log_weights. (The
+    weights are 1 except in ridge, where they leave out the unpenalised
+    columns.) In that norm, column j has a size of 2^sizes[j], up to a common
+    factor. Likewise 2^shift is the size of a response.
     """
 
     @one_blas_thread()
     def __init__(self, Phi: Array, log_weights: Indices | int = 0) -> None:
         N, d = Phi.shape
-        # Column-major order makes the work on each column contiguous.
+        # Step 1. Column-major order makes the work on each column contiguous.
         A, self.exponents = normalise(np.asfortranarray(Phi))
         if d > N and rank.is_centred(A, norms(A)):
             A -= A.mean(axis=0)  # The rounding error of the first centring.
@@ -60,13 +63,15 @@ class Basis:
         self.badly_scaled = bool(rank.scale_causes(self.lengths))
         self.tiny_entries = self.badly_scaled and _least(A).min() < TINY_ENTRY
 
-        # Well-conditioned columns are a basis already, and need no SVD.
+        # Step 2. Well-conditioned columns are a basis, and need no SVD.
         self.chosen, self.has_gap, causes = np.arange(d), False, []
         if not (qr and qr.condition < 1 / rank.AMBIGUOUS):
             svd = rank.Spectrum(unit)
             causes = svd.causes(rank.AMBIGUOUS, "float64")
             self.chosen, self.has_gap = self._choose(svd), svd.has_gap
         self.causes = causes or rank.float32_causes(Phi, unit)
+
+        # Step 3, for the other columns. `solve` does it for y, and step 4.
         self.others = np.delete(np.arange(d), self.chosen)
         self.qr = qr if qr and not self.others.size else QR(A[:, self.chosen])
         self.W, self.W_error = self._dependencies(A[:, self.others])
@@ -86,8 +91,9 @@ class Basis:
     def shortest(self, Z: Array, shift: Indices | int, W: Array) -> Array:
         """Return the shortest theta that fits A[:, chosen] @ Z * 2^shift.
 
-        This is Peters and Wilkinson's method. Unlike reflections, their
-        elimination never mixes the large rows of M into the small ones.
+        If all the columns are independent, that is just Z, rescaled. Otherwise
+        it takes the method of Peters and Wilkinson (1970). Unlike reflections,
+        their elimination never mixes the large rows of M into the small ones.
         """
         sizes, shift = self.sizes[:, None], shift - self.exponents[:, None]
         order = np.argsort(np.append(self.chosen, self.others))
@@ -95,8 +101,8 @@ class Basis:
             padding = np.zeros((len(self.others), Z.shape[1]))
             return np.ldexp(np.vstack([Z, padding])[order], shift)
         # Row j of M is column j in the basis, so we need M' theta = Z. With
-        # M = L U that is L' theta = U'^-1 Z. Pivoting tends to leave L well
-        # conditioned, so its normal equations give the shortest solution.
+        # M = L U that is L' theta = target, whose shortest solution is
+        # L inverse(L'L) target. Pivoting tends to leave L well conditioned.
         M = np.ldexp(np.vstack([np.eye(len(Z)), W.T])[order], sizes)
         rows, L, U = scipy.linalg.lu(M, p_indices=True, check_finite=False)
         target = scipy.linalg.blas.dtrsm(1.0, U, Z, trans_a=True)
@@ -106,15 +112,15 @@ class Basis:
     def _choose(self, svd: rank.Spectrum) -> Indices:
         """Choose columns by pivoted QR of the leading singular vectors.
 
-        This is Golub, Klema and Stewart's selection, with the columns
-        weighted by size. The weights can promote a pivot that is only rounding
-        error, so each pass keeps the pivots before the first such one, and
-        goes on with the `rest` of the rows.
+        This is the selection of Golub, Klema and Stewart (1976), with the
+        columns weighted by size. The weights can promote a pivot that is only
+        rounding error, so each pass keeps the pivots before the first such
+        one, and goes on with the `rest` of the rows.
         """
         r, rest = svd.rank, svd.V[:, : svd.rank].T
         if r in (0, len(self.sizes)):
             return np.arange(r)
-        # Wedin's bound on the error in the leading singular vectors.
+        # The error in the leading vectors, by Wedin's sin theta theorem.
         rounding = max(EPS, svd.values[r:].sum()) / svd.values[r - 1]
         chosen: list[int] = []
         while len(rest):
@@ -133,7 +139,8 @@ class Basis:
 
         Refinement leaves about 1e-30 where the answer is 0, and the units of
         a tiny column would magnify that. So what is this small becomes 0,
-        which is exact unless the data have tiny entries.
+        which is exact unless the data have tiny entries. `rounding` is the
+        change in each column of B that would explain what refinement leaves.
         """
         X, residual = self.qr.refine(B)
         tiny_entries = self.tiny_entries | (_least(B) < TINY_ENTRY)
@@ -158,9 +165,11 @@ class Basis:
         # Row k is the length of the part of each column that needs chosen[k:].
         tail = np.sqrt(np.cumsum(parts[::-1] ** 2, axis=0)[::-1])
         negligible = tail < rank.RANK_CUT * norms(B)
-        # A small tail could be real. It is rounding error if the column lies
-        # measurably outside the span, or if the tail falls by a whole GAP and
-        # no entry of the column is small enough to explain that.
+        # Is a small tail real? A rounded c = a + b lies outside the span, by
+        # far more than the 1e-30 of refinement, so its tail is rounding error.
+        # If the basis spans everything that test is blind, and the sign is a
+        # tail that falls by a whole GAP. But an exact c = a + 1e-13 b keeps
+        # its tail where it has a small entry to show for it, as when a has 0.
         sudden = (negligible | (tail > rank.GAP)).all(axis=0)
         outside_span = norms(residual) > TINY_ENTRY * EPS
         negligible &= outside_span | (sudden & (_least(B) > rank.GAP))
@@ -180,7 +189,7 @@ class Basis:
             terms = np.ldexp(theta, self.exponents[:, None] - shift)
             if lost or EPS * np.abs(terms).max() > 1e-4:
                 return False
-        # Estimate the error by solving again from perturbed coordinates.
+        # A statistical condition estimate: solve again with perturbed data.
         draw = np.random.default_rng(0).standard_normal
         W = self.W + self.W_error * draw(self.W.shape)
         change = self.shortest(Z + Z_error * draw(Z.shape), shift, W) - theta

@@ -25,7 +25,7 @@ def by_normal_equations(
     """
     dual = Phi.shape[2] > Phi.shape[1] and np.ptp(penalty) == 0
     A, penalty = (Phi.mT, np.max(penalty)) if dual else (Phi, penalty)
-    G, b = A.mT @ A, y if dual else times(A.mT, y)
+    G, b = A.mT @ A, y if dual else matvec(A.mT, y)
     diagonal = np.einsum("tii->ti", G)  # A view, which can be written.
     diagonal += penalty
     # Scale G to a unit diagonal, lest the units steer the pivoting. The rank
@@ -37,18 +37,18 @@ def by_normal_equations(
         inverse = np.linalg.inv(G).mT
     except np.linalg.LinAlgError:  # One singular G fails the whole stack.
         return np.zeros(Phi[:, 0].shape), np.full(len(y), False)
-    x = times(inverse, b / lengths) / lengths
+    x = matvec(inverse, b / lengths) / lengths
 
     # The relative error is a small multiple of EPS times the inverse's norm.
     error = 10 * EPS * norm(inverse, np.inf, axis=(1, 2))
     error[lengths.min(axis=1) < LEAST_LENGTH] = np.inf
     if dual or (error <= TOLERANCE).all():
-        return times(A, x) if dual else x, error <= TOLERANCE
+        return matvec(A, x) if dual else x, error <= TOLERANCE
 
     # One refinement squares that error, apart from the residual's share.
-    residual = y - times(A, x)
-    normal_residual = times(A.mT, residual) - penalty * x
-    x += times(inverse, normal_residual / lengths) / lengths
+    residual = y - matvec(A, x)
+    normal_residual = matvec(A.mT, residual) - penalty * x
+    x += matvec(inverse, normal_residual / lengths) / lengths
     share = norm(residual, axis=1) / norm(lengths * x, axis=1)
     return x, error * np.fmin(1, error + share) <= TOLERANCE
 
@@ -64,15 +64,15 @@ def by_svd(Phi: Array, y: Array) -> tuple[Array, Mask]:
     nonzero = Phi.any(axis=1)
     shortest = norm(Phi, axis=1).min(axis=1, where=nonzero, initial=np.inf)
     kept = np.where(s > RANK_CUT / 10 * shortest[:, None], s, np.inf)
-    theta = times(Vt.mT, times(U.mT, y) / kept) * nonzero
+    theta = matvec(Vt.mT, matvec(U.mT, y) / kept) * nonzero
     # The relative error is about eps (kappa + kappa^2 residual / size), by
     # Theorem 18.1 of Trefethen and Bau. Each term is bounded by itself.
     kappa = s[:, 0] / np.minimum(kept.min(axis=1), shortest)
-    residual = norm(y - times(Phi, theta), axis=1)
+    residual = norm(y - matvec(Phi, theta), axis=1)
     size, most = s[:, 0] * norm(theta, axis=1), TOLERANCE / EPS
     return theta, (kappa <= most) & (kappa**2 * residual <= most * size)
 
 
-def times(stack: np.ndarray, vectors: Array) -> Array:
+def matvec(stack: np.ndarray, vectors: Array) -> Array:
     """Multiply each matrix by its own vector."""
     return (stack @ vectors[..., None])[..., 0]

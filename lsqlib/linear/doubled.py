@@ -1,7 +1,7 @@
 """Residuals in about twice the working precision, from ordinary products.
 
 A matrix is cut into slices with so few bits that BLAS multiplies them
-without any rounding (Ozaki's splitting).
+without any rounding (Ozaki, Ogita, Oishi and Rump, 2012).
 """
 
 import numpy as np

@@ -102,8 +102,9 @@ class Spectrum:
             return []
         # A column takes part if it has a share outside the leading
         # vectors, which rounding turns by about the ratio that follows them.
-        # Whatever that ratio, those within a factor of 100 of the largest
-        # share are named. RANK_CUT is a floor for the rounding in a share.
+        # Whatever that ratio, we name those whose coefficient is a tenth of
+        # the largest, as a share is its square. RANK_CUT is a floor for the
+        # rounding in a share.
         share = 1 - squares(self.V[:, :clear].T)
         least = min(RANK_CUT + self.ratios[clear], share.max() / 100)
         message = NEARLY_DEPENDENT.format(dtype)

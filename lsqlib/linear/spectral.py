@@ -1,9 +1,12 @@
 """The fast route along a ridge path: one SVD serves every penalty.
 
-With X = U S V' and damping = 1 / (S^2 + penalty), theta is V S damping U' y
-and the hat matrix is U S^2 damping U'. (So S^2 damping holds the usual filter
-factors.) The axes of an array are (penalty, response, row or column or
-singular value).
+Let X = U S V', and let resolvent = 1 / (S^2 + penalty), the eigenvalues of the
+inverse of X'X + penalty I. Then theta = V c, where c = S resolvent U' y, and
+the hat matrix is U S^2 resolvent U'. The axes of an array are (penalty,
+response, row or column or singular value).
+
+The error estimates are first-order heuristics, tested against exact fractions.
+On a first reading, skip every line that sets an error.
 """
 
 import numpy as np
@@ -34,18 +37,18 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
         return [np.empty((m, d, k)), np.empty((m, k)), np.full(m, np.inf)]
     X, overlap = Phi, Q.T @ Phi
     if len(free):
-        # In this order NumPy adds in place, which saves a copy of Phi.
+        # X = Phi - Q Q' Phi. In this order NumPy adds in place, with no copy.
         X, lengths = Q @ -overlap + Phi, lengths * condition
         X[:, free] = lengths[free] = 0
     for decompose in (by_gram, by_jacobi):  # The second only if needed.
         svd = without_rounding(decompose(X, lengths), lengths)
-        damping = 1 / (svd.S**2 + N * lams[:, None])
-        weights = damping[:, None] * ((Y - Q @ (Q.T @ Y)).T @ svd.US)
-        loo, loo_error = _leave_one_out(svd, damping, weights, Y, Q)
+        resolvent = 1 / (svd.S**2 + N * lams[:, None])
+        c = resolvent[:, None] * ((Y - Q @ (Q.T @ Y)).T @ svd.US)
+        loo, loo_error = _leave_one_out(svd, resolvent, c, Y, Q)
         # With a row for each penalty and response, one product serves all.
-        theta = weights.reshape(m * k, -1) @ svd.mixing @ svd.right
+        theta = c.reshape(m * k, -1) @ svd.mixing @ svd.right
         theta = theta.reshape(m, k, d)
-        theta_error = _theta_error(svd, damping, theta, Y, lengths)
+        theta_error = _theta_error(svd, resolvent, theta, Y, lengths)
         error = EPS * np.max(loo_error + theta_error, axis=1)
         if (error < MOST_ERROR)[lams > 0].all():
             break
@@ -58,7 +61,7 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
 
 
 def _leave_one_out(
-    svd: SVD, damping: Array, weights: Array, Y: Array, Q: Array
+    svd: SVD, resolvent: Array, c: Array, Y: Array, Q: Array
 ) -> tuple[Array, Array]:
     """Return the mean of (residual / (1 - leverage))^2, and error / EPS.
 
@@ -66,29 +69,31 @@ def _leave_one_out(
     `complement` is 1 - leverage, for each row. With those columns alone it is
     `unspanned`, and the residual is `unfitted`.
     """
-    (m, k, r), N, S = weights.shape, len(Y), svd.S
-    top_damping, condition = svd.sensitivity(damping)
-    hat_error = complement_error = 1 + condition + svd.S2_error * top_damping
+    (m, k, r), N, S = c.shape, len(Y), svd.S
+    top_resolvent, condition = svd.sensitivity(resolvent)
+    hat_error = complement_error = 1 + condition + svd.S2_error * top_resolvent
     residual_error = hat_error * norms(Y)
     unspanned, unfitted = 1 - squares(Q.T), Y.T - Y.T @ Q @ Q.T
-    # The count alone is not enough: U must be orthogonal to Q, to rounding.
+    # The count alone is not enough: U must be orthogonal to Q. A hundred ulps
+    # allow for the rounding in a sum over the singular vectors.
     square = r + len(Q.T) == N
     if square and abs(unspanned - svd.US**2 @ S**-2).max() < 100 * EPS:
-        # U and Q span everything, so 1 - hat = U penalty damping U'. That
+        # U and Q span everything, so 1 - hat = U penalty resolvent U'. That
         # needs no subtraction, and the penalty cancels in the ratio.
-        residual_error = hat_error * norms((weights / S).T).T
-        residual_error += top_damping * norms(Y)
-        complement_error, unspanned[:], unfitted[:] = top_damping, 0, 0
-        # With these signs, the loop below adds where it otherwise subtracts.
-        damping, weights = -damping / S**2, -weights / S**2
+        residual_error = hat_error * np.linalg.norm(c / S, axis=2)
+        residual_error += top_resolvent * norms(Y)
+        complement_error, unspanned[:], unfitted[:] = top_resolvent, 0, 0
+        # Leaving it out, residual = U resolvent U'y and complement = U^2
+        # resolvent. With those zeros and these signs, the loop computes both.
+        resolvent, c = -resolvent / S**2, -c / S**2
     total, smallest = np.zeros((m, k)), np.full(m, np.inf)
     # Blocks of rows keep the arrays in the cache, and the memory small. With
     # under 16 rows, a product would be all overhead.
     step = 16 + 2**15 // (m * k)
     for rows in (slice(i, i + step) for i in range(0, N, step)):
         US = svd.US[rows].T
-        complement = unspanned[rows] - damping @ US**2
-        fitted = (weights.reshape(-1, r) @ US).reshape(m, k, -1)
+        complement = unspanned[rows] - resolvent @ US**2
+        fitted = (c.reshape(-1, r) @ US).reshape(m, k, -1)
         errors = (unfitted[:, rows] - fitted) / complement[:, None]
         total += np.vecdot(errors, errors)
         smallest = np.minimum(smallest, complement.min(axis=1))
@@ -97,15 +102,15 @@ def _leave_one_out(
 
 
 def _theta_error(
-    svd: SVD, damping: Array, theta: Array, Y: Array, lengths: Array
+    svd: SVD, resolvent: Array, theta: Array, Y: Array, lengths: Array
 ) -> Array:
     """Estimate theta's relative error / EPS, as given and when scaled."""
-    top_damping, condition = svd.sensitivity(damping)
-    size = norms(theta.T).T
+    top_resolvent, condition = svd.sensitivity(resolvent)
+    size = np.sqrt(np.vecdot(theta, theta))
     scaled_size = np.einsum("mkj,mkj,j->mk", theta, theta, lengths**2) ** 0.5
     # To first order, rounding in X acts like this change in y.
     change = condition * (norms(Y) + scaled_size)
     # A Gram matrix, or the null space of a wide X, also rotates theta.
-    rotation = svd.S2_error * top_damping + (len(lengths) >= len(Y))
+    rotation = svd.S2_error * top_resolvent + (len(lengths) >= len(Y))
     scaled_error = change * condition + rotation * lengths.max() * size
-    return change * np.sqrt(top_damping) / size + scaled_error / scaled_size
+    return change * np.sqrt(top_resolvent) / size + scaled_error / scaled_size

@@ -16,8 +16,8 @@ from lsqlib.linear.rank import CENTRED, GAP, RANK_CUT
 class SVD(NamedTuple):
     """X = US @ V', where V' = mixing @ right is not multiplied out.
 
-    Usually `right` is V' and `mixing` is the identity. From a wide Gram matrix
-    they are X and inverse(S) U', whose product would be costly.
+    Usually mixing = I and right = V'. From a wide Gram matrix,
+    mixing = inverse(S) U' and right = X, whose product would be costly.
 
     In units of EPS, rounding changes X by `X_error` along each singular
     vector, and the squared singular values by `S2_error`.
@@ -30,10 +30,10 @@ class SVD(NamedTuple):
     X_error: Array
     S2_error: float
 
-    def sensitivity(self, damping: Array) -> tuple[Array, Array]:
-        """Return each penalty's largest damping, and its condition number."""
-        condition = np.max(self.X_error * np.sqrt(damping), axis=1)
-        return damping.max(axis=1)[:, None], condition[:, None]
+    def sensitivity(self, resolvent: Array) -> tuple[Array, Array]:
+        """Return each penalty's top resolvent, and its condition number."""
+        condition = np.max(self.X_error * np.sqrt(resolvent), axis=1)
+        return resolvent.max(axis=1)[:, None], condition[:, None]
 
 
 def by_gram(X: Array, lengths: Array) -> SVD:
@@ -48,7 +48,7 @@ def by_gram(X: Array, lengths: Array) -> SVD:
 
 
 def by_jacobi(X: Array, lengths: Array) -> SVD:
-    """Use Drmač and Veselić's Jacobi SVD, which mixed units do not upset."""
+    """Use the Jacobi SVD of Drmač and Veselić (2008), for mixed units."""
     wide = X.shape[1] >= len(X)
     # The options: pivot rows and columns, keep tiny values, perturb nothing.
     S, long, short, *_, failed = scipy.linalg.lapack.dgejsv(
@@ -65,7 +65,10 @@ def by_jacobi(X: Array, lengths: Array) -> SVD:
 def without_rounding(svd: SVD, lengths: Array) -> SVD:
     """Drop the terms that are rounding error, if a spectral gap shows them.
 
-    Centred wide data have such a term, and so has a full set of dummies.
+    A term is one singular value with its two vectors. Centred wide data have
+    such a term, and so has a full set of dummies. Under a faint penalty it
+    would add noise to theta. It goes if it makes up under RANK_CUT of every
+    column, and no other term lies between that and GAP.
     """
     US, S, mixing, right, X_error, S2_error = svd
     (small,) = np.nonzero(S / max(S.max(), lengths.max()) < GAP)
@@ -75,7 +78,8 @@ def without_rounding(svd: SVD, lengths: Array) -> SVD:
     # As in `rank`, wide data are judged by the root mean square over columns.
     wide = len(lengths) > len(US)
     share = norms(shares) / len(shares) ** 0.5 if wide else largest(shares)
-    # The term that centring leaves is constant down the rows, to 3 digits.
+    # The term that centring leaves is constant down the rows. Three digits of
+    # that cannot arise by chance, and leave room for its own rounding.
     constant = np.ptp(US[:, small], axis=0) < norms(US[:, small]) / 1000
     drop = small[share < np.where(wide & constant, CENTRED, RANK_CUT)]
     no_gap = len(drop) < np.sum(share < GAP)

@@ -22,6 +22,7 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
     """Return theta_hat, the excess risk and the RSS of every trial."""
     design, shortcut = experiment.design, None
     theta_hat, excess_risk, rss = experiment.allocate((design.d,), (), ())
+    # Unwrap a partial, to recognise our own estimators and their keywords.
     call = estimator if isinstance(estimator, partial) else partial(estimator)
     function = None if call.args else call.func
     ours = function in (least_squares, ridge, best_subset)
@@ -52,11 +53,11 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
         return fit.theta.T, getattr(fit, "rss", squares(y - Phi @ fit.theta))
 
     # The trials that are left go to the estimator itself, on this thread.
-    for chunk, left in filter(None, experiment.map(fit_in_bulk, "simulate")):
+    for chunk, left in filter(None, experiment.run(fit_in_bulk, "simulate")):
         at, (Phi, _, y) = chunk.trials, experiment.data(chunk)
         if ours and experiment.fixed:
-            # One call takes all the responses, unless that exceeds a budget,
-            # which is meant for one trial.
+            # With each trial's y as a column, the chunk is one fit, unless
+            # that exceeds a budget, which is meant for one trial.
             with suppress(BudgetExceeded):
                 theta_hat[at], rss[at] = fit_alone(Phi[0], y.T)
                 left = []

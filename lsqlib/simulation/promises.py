@@ -1,9 +1,9 @@
 """Test a caller's own sampler and noise against their first chunk of draws.
 
-An error comes only from a test that holds for every law, so rare features and
-heavy tails cannot cause one. No such test can show that a second moment is
-too small, since an event not yet seen could make up the rest. That gets a
-warning, which the two checks return for the public call to issue.
+An error comes only from a test that holds for independent draws of every law,
+so rare features and heavy tails cannot cause one. No such test can show that a
+second moment is too small, since an event not yet seen could make up the rest.
+That gets a warning, which the two checks return for the public call to issue.
 """
 
 import numpy as np
@@ -53,8 +53,9 @@ def check_noise(noise: Array) -> list[Cause]:
     tests = [square, (square + 1) / 2 + mean, (square + 1) / 2 - mean]
     exceeds = any(map(_mean_exceeds_one, tests))
     if not exceeds and len(noise) < 50:
-        # So few trials may show nothing, so we use pairs within a trial.
-        # Correlation cannot inflate both their sums and their differences.
+        # It takes about 50 trials to show a variance of 1.6, so with fewer we
+        # also use pairs within a trial. Correlation between neighbours cannot
+        # inflate both their sums and their differences.
         a, b = noise[:, :-1:2].ravel(), noise[:, 1::2].ravel()
         exceeds = all(_mean_exceeds_one(c**2 / 2) for c in (a + b, a - b))
     if exceeds:
@@ -81,9 +82,9 @@ def _shortfall(draws: Array, source: str) -> list[Cause]:
 
     A smaller deficit is too slight to warn of, and six standard errors is
     the normal quantile of FALSE_ALARM. Constant draws and heavy tails give no
-    standard error to trust. The limits on the kurtosis pass uniform draws from
-    200 on, normal ones from 1,000 and Laplace ones from 8,000; in trials they
-    stopped heavy tails.
+    standard error to trust. The limit on the kurtosis is a curve fitted to
+    trials: it passes uniform draws from 200 on, normal ones from 1,000 and
+    Laplace ones from 8,000, and it stopped heavy tails.
     """
     n, mean = len(draws), squares(draws) / len(draws)
     fourth, most_kurtosis = squares(draws**2) / n, min(np.cbrt(n / 35), 8)
@@ -107,10 +108,10 @@ def _is_ordered(rows: Array) -> bool:
     """Test whether rows are nearer to their neighbours than to distant rows.
 
     Of three independent rows, the first is as likely to be nearer to the
-    second as to the third. Hoeffding's inequality bounds the sum of the signs.
+    second as to the third. This is a sign test, by Hoeffding's inequality.
     """
-    # That needs over a hundred rows. But 16 distinct values fall in order by
-    # chance only twice in 16!, or 1e-13, so a sorted column shows in fewer.
+    # The sign test needs over a hundred rows. A sorted column shows in fewer:
+    # 16 distinct values fall in order by chance twice in 16!, or 1e-13.
     if any(_is_sorted(column, steps=15) for column in rows[:200].T):
         return True
     n = min(len(rows) // 3, 2000)  # Plenty, for an order that one can see.

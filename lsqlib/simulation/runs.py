@@ -109,6 +109,8 @@ def draw(
     excess of 2%. If a law keeps its promise and its draws are independent,
     the chance of an error is below 1e-8, whatever its tails. Noise may be
     correlated within a trial, so a wrong mean shows only over many trials.
+    Where the tests see under 50 trials, noise that repeats the same few values
+    throughout a trial can be refused by mistake.
 
     Examples
     --------
@@ -132,7 +134,7 @@ def draw(
         if not experiment.fixed:
             Phi[chunk.trials] = rows
 
-    list(experiment.map(store, "draw"))
+    list(experiment.run(store, "draw"))
     warn(experiment.shortfalls, None)
     return Data(Phi, eps, y)
 

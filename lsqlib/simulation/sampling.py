@@ -2,7 +2,7 @@
 
 The trials are cut into chunks, and each chunk has a random stream of its own,
 so the data depend neither on the estimator nor on the number of cores. They
-do depend on `trials`: a short run is no prefix of a longer one.
+do depend on `trials`: a short run need not begin as a longer one does.
 
 The chunk size, the streams and the order of the draws are fixed for good. A
 change to any of them would change every simulation that anyone has stored.
@@ -91,10 +91,11 @@ class Experiment:
         """Return the excess risk of each row of theta."""
         return squares(times(theta - self.theta_star, self.design._root).T)
 
-    def map(self, work: Callable[[Chunk], Any], task: str) -> Iterator[Any]:
+    def run(self, work: Callable[[Chunk], Any], task: str) -> Iterator[Any]:
         """Yield `work(chunk)` for each chunk in order, computed on threads.
 
-        Meanwhile, `report` shows the fraction of the `task` that is done.
+        Meanwhile `self.report(fraction)` shows the progress of the `task`.
+        `fit_all` calls it too, between the trials of a slow estimator.
         """
         starts = range(0, self.trials, self.chunk_trials)
         sampled = isinstance(self.design, RandomDesign)

@@ -19,12 +19,12 @@ Shortcut = Callable[[Chunk], Fits] | None  # None if no shortcut would pay.
 def ridge_shortcut(
     experiment: Experiment, lam: float, unpenalised: Any = None
 ) -> Shortcut:
-    """Return a function that fits a chunk."""
+    """Return a function that fits a chunk. Least squares is lam = 0."""
     design, N, d = experiment.design, experiment.design.N, experiment.design.d
     lam = float(_inputs.nonnegative(lam, "lam"))
     given = getattr(design, "_given", None)
     free = _inputs.columns(unpenalised, "unpenalised", d, given)
-    # The chance that a normal matrix has a singular value below t falls like
+    # The chance that a Gaussian matrix has a singular value below t falls like
     # t**(N - d + 1). With eight rows to spare, it is negligible. The residual
     # then also keeps enough of the noise for a subtraction to give the RSS.
     tall_least_squares = lam == 0 and d + 8 <= N
@@ -32,8 +32,10 @@ def ridge_shortcut(
         return _projection(experiment, design) if tall_least_squares else None
     if isinstance(design, GaussianDesign) and tall_least_squares:
         return _whitened(experiment)
+    # Free columns have no dual form. Past about four columns a row, the d by d
+    # equations are slower than the estimator.
     if lam and free.size and d > 4 * N:
-        return None  # With no dual form, d by d is slower than the estimator.
+        return None
     penalty = np.where(np.isin(range(d), free), 0, N * lam)
 
     def fit(chunk: Chunk) -> Fits:
@@ -41,7 +43,7 @@ def ridge_shortcut(
         theta, trusted = batched.by_normal_equations(Phi, y, penalty)
         if not lam and (left := ~trusted).any():
             theta[left], trusted[left] = batched.by_svd(Phi[left], y[left])
-        residual = y - batched.times(Phi, theta)
+        residual = y - batched.matvec(Phi, theta)
         return theta, experiment.excess(theta), squares(residual.T), trusted
 
     return fit
@@ -66,7 +68,8 @@ def _projection(experiment: Experiment, design: FixedDesign) -> Shortcut:
         theta = coordinates @ (sigma * inverse.T) + theta_star
         inside, total = squares(coordinates.T), squares(chunk.noise.T)
         excess, rss = sigma**2 * inside / design.N, sigma**2 * (total - inside)
-        # Noise that is not normal can lie in the span, and cancel the digits.
+        # Noise that is not normal can lie in the span. If the subtraction
+        # cancels three digits, the trial goes to the estimator.
         return theta, excess, rss, inside <= 0.999 * total
 
     return fit
@@ -83,7 +86,7 @@ def _whitened(experiment: Experiment) -> Shortcut:
 
     def fit(chunk: Chunk) -> Fits:
         _, Z, noise = chunk
-        b = batched.times(Z.mT, noise)
+        b = batched.matvec(Z.mT, noise)
         w: Any = np.linalg.solve(Z.mT @ Z, b[:, :, None])[:, :, 0]
         theta = times(w, sigma * unwhiten) + experiment.theta_star
         rss = sigma**2 * (squares(noise.T) - np.vecdot(w, b))

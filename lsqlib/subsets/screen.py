@@ -35,7 +35,7 @@ def screen(
     gram = columns[gs.DATA] @ columns[gs.DATA].mT
     M = gram[node] * (w[:, None] * w[..., None]) - b[:, None] * b[..., None]
     np.einsum("npp->np", M)[:] = 0
-    found[node[_has_indefinite_block(M, t + 2, budget)]] = True
+    found[node[_has_indefinite_block(M, t[:, None, None] + 2, budget)]] = True
     return found
 
 
@@ -46,8 +46,7 @@ def _has_indefinite_block(M: Array, t: Indices, budget: Budget) -> Mask:
     If its others are a and b, its determinant is 1 - a^2 - b^2 - c^2 + 2abc.
     """
     n, p, _ = M.shape
-    least = 1 / (t[:, None, None] - 1)
-    large = np.flatnonzero((abs(M) >= least) & np.tri(p, dtype=bool))
+    large = np.flatnonzero((abs(M) >= 1 / (t - 1)) & np.tri(p, dtype=bool))
     budget.spend(step_cost(M.size + p * len(large)))
     # So many determinants at a time stay in the processor's cache.
     found, step = np.zeros(n, dtype=bool), 2**15 // p + 1

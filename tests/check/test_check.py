@@ -120,7 +120,7 @@ def test_one_event_refutes_an_impossibility():
 
 def gap_of(samples, cdf):
     band = np.sqrt(np.log(2e6) / (2 * len(samples)))
-    return abs(check.law("x", samples, cdf).claim.position) * band
+    return abs(check.law("x", samples, cdf).claim.score) * band
 
 
 @pytest.mark.parametrize("shift", [0.0, 0.1, 0.2, -0.3])
