@@ -181,7 +181,7 @@ def _search(problem: Problem, sizes: list[int], budget: Budget) -> dict:
         budget.spend(table_cost(*shape, k))
         undecided = score_all(problem, best)
     budget.require(tree_cost(*shape, len(undecided)))
-    for i in undecided:
+    for i in undecided.tolist():
         masks = Tree(problem, i, sizes, budget).search()
         for size in sizes:
             best[size][i] = np.flatnonzero(masks[size])
