@@ -17,8 +17,8 @@ class Problem:
 
     `labels` numbers the columns as in Phi. The `spare` ones are zero or repeat
     an earlier one: they improve no subset, and each would double the ties.
-    `full_fit` is the length of each reduced response's residual from all the
-    columns together.
+    `outside` is the length of what Q misses of each response, and `full_fit`
+    that of the reduced response's residual from all the columns together.
     A vector is off by about `roundoff` times its magnitude.
     """
 
@@ -26,10 +26,11 @@ class Problem:
         (N, d), A, Y = Phi.shape, _unit_columns(Phi), _unit_columns(Y)
         self.Q, s, _ = np.linalg.svd(A, full_matrices=False)
         Z = self.Q.T @ Y
-        # No subset can fit what Q misses of y. Keeping only a small share of
-        # it sharpens the comparison of subsets. Keeping none would let
-        # rounding separate the subsets that tie at the full fit.
-        kept = norms(Y - self.Q @ Z) / 1024
+        self.outside = norms(Y - self.Q @ Z)
+        # No subset can fit that part of y. Keeping only a small share of it
+        # sharpens the comparison of subsets. Keeping none would let rounding
+        # separate the subsets that tie at the full fit.
+        kept = self.outside / 1024
         self.full_fit = np.hypot(kept, norms(Z[s <= RANK_CUT]))
         # A working estimate, not a worst-case bound. Centred or converted data
         # came with rounding of their own, and a dependency shows how much.
@@ -48,7 +49,7 @@ class Problem:
         self.labels, self.spare = free[distinct], free[~distinct]
         self.columns = columns[self.labels]
 
-    def interval(self, residuals: Array, which: int) -> tuple:
+    def interval(self, residuals: Array, which: Indices | int) -> tuple:
         """Return the range of each length. Overlapping ranges are a tie.
 
         The winner is the first subset whose lower end is at most every upper

@@ -172,20 +172,15 @@ def _best(
 
 
 def _search(problem: Problem, sizes: list[int], budget: Budget) -> dict:
-    """Map each size to the best subset for each response."""
+    """Map each size to the best subset for each response, the cheaper way."""
     k = len(problem.responses)
-    shape = len(problem.Q.T), len(problem.columns), max(sizes)
-    best = {size: np.empty((k, size), int) for size in sizes}
-    undecided = np.arange(k)
-    if table_cost(*shape, k) <= tree_cost(*shape, k):
-        budget.spend(table_cost(*shape, k))
-        undecided = score_all(problem, best)
-    budget.require(tree_cost(*shape, len(undecided)))
-    for i in undecided.tolist():
-        masks = Tree(problem, i, sizes, budget).search()
-        for size in sizes:
-            best[size][i] = np.flatnonzero(masks[size])
-    return best
+    shape = len(problem.Q.T), len(problem.columns), max(sizes), k
+    if table_cost(*shape) <= tree_cost(*shape):
+        budget.spend(table_cost(*shape))
+        return score_all(problem, sizes, budget)
+    budget.require(tree_cost(*shape))
+    masks = [Tree(problem, i, sizes, budget).search() for i in range(k)]
+    return {s: np.array([m[s].nonzero()[0] for m in masks]) for s in sizes}
 
 
 @np.errstate(all="ignore")

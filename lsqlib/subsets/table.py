@@ -1,8 +1,4 @@
-"""The fast route for few subsets or many responses: score every subset.
-
-The scores come from matrix products, and decide only where one subset is
-clearly the best. Ties and near ties are left to the tree.
-"""
+"""Score every subset by matrix products: for few subsets or many responses."""
 
 from collections.abc import Iterator
 
@@ -10,47 +6,66 @@ import numpy as np
 
 from lsqlib._arrays import Array, Indices
 from lsqlib.subsets import gram_schmidt as gs
+from lsqlib.subsets.budget import Budget, step_cost
 from lsqlib.subsets.reduction import MARGIN, Problem
 
 # Larger batches leave the processor's cache, and smaller ones cost more calls.
-SCORES_AT_ONCE = 2**20
+SCORES_AT_ONCE, RESIDUALS_AT_ONCE = 2**20, 2**10
 
 
-def score_all(problem: Problem, best: dict[int, Indices]) -> Indices:
-    """Fill in best[size][response], and return the responses left undecided.
+def score_all(problem: Problem, sizes: list[int], budget: Budget) -> dict:
+    """Map each size to the best subset for each response.
 
     A subset's score is the sum of squares that it explains: that of its
-    parent, and one square more.
+    parent, and one square more. Those near the top score contend.
     """
-    subsets, parents, units = zip(*_levels(problem.columns, max(best)))
-    Y = problem.responses
+    subsets, parents, units = zip(*_levels(problem.columns, max(sizes)))
+    Y, roundoff = problem.responses, problem.roundoff
+    length = gs.length(Y) + roundoff
+    # Single precision is twice as fast, and good enough to find the
+    # contenders if the noise stands well clear of its rounding.
+    dtype = "f4" if (length < 10 * problem.outside).all() else "f8"
+    *directions, data = (v[gs.DATA].astype(dtype) for v in (*units, Y))
     # A score has the error of the response, that of one direction from each
     # level, and that of the products.
-    length = gs.length(Y) + problem.roundoff
     growth = sum(gs.magnitude(unit).max() for unit in units)
-    error = problem.roundoff * (gs.magnitude(Y) + growth * length)
+    error = roundoff * (gs.magnitude(Y) + growth * length)
+    rounding = MARGIN + 3 * np.finfo(dtype).eps * len(Y.T) * len(units)
+    margin = (length * (16 * error + rounding * length)).astype(dtype)
 
-    left = np.arange(len(Y))
+    best = {size: np.empty((len(Y), size), int) for size in sizes}
     step = SCORES_AT_ONCE // sum(map(len, units)) + 1
-    # Single precision is twice as fast, and decides nearly every response.
-    for dtype in (np.float32, np.float64):
-        *directions, data = (v[gs.DATA].astype(dtype) for v in (*units, Y))
-        rounding = MARGIN + 3 * np.finfo(dtype).eps * len(Y.T) * len(units)
-        margin = (length * (16 * error + rounding * length)).astype(dtype)
-        contenders = np.zeros((len(units), len(Y)), int)
-        for part in np.split(left, range(step, len(left), step)):
-            scores = np.zeros((1, 1), dtype)
-            for size in range(len(units)):
-                below, scores = scores, directions[size] @ data[part].T
-                scores *= scores
-                scores += below.take(parents[size], axis=0)
-                if size in best:
-                    near = scores >= scores.max(axis=0) - margin[part]
-                    place, owner = np.divmod(np.flatnonzero(near), len(part))
-                    best[size][part[owner]] = subsets[size][place]
-                    contenders[size, part] = np.bincount(owner)
-        left = np.flatnonzero(contenders.max(axis=0) > 1)
-    return left
+    for part in np.split(np.arange(len(Y)), range(step, len(Y), step)):
+        scores = np.zeros((1, 1), dtype)
+        for size in range(len(units)):
+            below, scores = scores, directions[size] @ data[part].T
+            scores *= scores
+            scores += below.take(parents[size], axis=0)
+            if size in best:
+                near = scores >= scores.max(axis=0) - margin[part]
+                place, owner = np.divmod(np.flatnonzero(near), len(part))
+                contenders = subsets[size][place], part[owner]
+                best[size][part] = _pick(problem, *contenders, budget)
+    return best
+
+
+def _pick(problem: Problem, S: Indices, i: Indices, budget: Budget) -> Indices:
+    """Pick each response's first contender that none clearly beats.
+
+    Row k of S is a subset that contends for response i[k].
+    """
+    low, cutoff = np.empty(len(S)), np.full(i.max() + 1, np.inf)
+    for start in range(0, len(S), RESIDUALS_AT_ONCE):
+        some = slice(start, start + RESIDUALS_AT_ONCE)
+        y, columns = problem.responses[i[some], None], problem.columns[S[some]]
+        lists = np.concatenate([y, columns], axis=1)
+        budget.spend(step_cost(S.shape[1] * lists.size))
+        for j in range(S.shape[1]):
+            gs.project(lists, gs.direction(lists[:, j + 1]))
+        low[some], high = problem.interval(lists[gs.RESPONSE], i[some])
+        np.minimum.at(cutoff, i[some], high)
+    stands = low <= cutoff[i]
+    return S[stands][np.unique(i[stands], return_index=True)[1]]
 
 
 def _levels(columns: Array, top: int) -> Iterator[tuple]:
