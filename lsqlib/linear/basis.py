@@ -4,17 +4,12 @@
 2. Choose that many independent columns, the largest first.
 3. Write y, and each other column, in that basis, by refined QR.
 4. Of all the theta that give this fit, find the shortest.
-
-These steps alternate between NumPy and SciPy, each with its own BLAS. Their
-two pools of threads would compete for the cores and triple the time, so BLAS
-is held to one thread.
 """
 
 import numpy as np
 import scipy
 
 from lsqlib._arrays import EPS, Array, Indices, largest, normalise, norms
-from lsqlib._threads import one_blas_thread
 from lsqlib.linear import rank
 from lsqlib.linear.refinement import QR
 
@@ -43,7 +38,6 @@ class Basis:
     factor. Likewise 2^shift is the size of a response.
     """
 
-    @one_blas_thread()
     def __init__(self, Phi: Array, log_weights: Indices | int = 0) -> None:
         N, d = Phi.shape
         # Step 1. Column-major order makes the work on each column contiguous.
@@ -76,7 +70,6 @@ class Basis:
         self.qr = qr if qr and not self.others.size else QR(A[:, self.chosen])
         self.W, self.W_error = self._dependencies(A[:, self.others])
 
-    @one_blas_thread()
     def solve(self, Y: Array) -> tuple[Array, Array]:
         """Return the minimum-norm theta and the residuals, or refuse."""
         B, shift = normalise(Y)

@@ -21,7 +21,7 @@ class QR:
     """
 
     def __init__(self, A: Array) -> None:
-        self.Q, self.R = scipy.linalg.qr(A, mode="economic")
+        self.Q, self.R = np.linalg.qr(A)
         self.inverse, self.condition = invert(self.R)
         self.slices = doubled.split(A, max(A.shape))
 
@@ -62,7 +62,9 @@ class QR:
 
         That is R X = Q'B - inverse(R') C, and residual = B - Q R X.
         """
-        solve = scipy.linalg.blas.dtrsm  # A triangular solve, times a number.
+        # A triangular solve. Unlike solve_triangular, it starts no threads on
+        # a small problem.
+        solve = scipy.linalg.blas.dtrsm
         RX = self.Q.T @ B - solve(1.0, self.R, C, trans_a=True)
         tall = len(self.Q) > len(self.R)  # A square A leaves no residual.
         return solve(1.0, self.R, RX), tall * (B - self.Q @ RX)

@@ -17,11 +17,11 @@ import numpy as np
 from lsqlib import _inputs
 from lsqlib._arrays import Array, ArrayLike, squares
 from lsqlib._limits import progress, require_memory
-from lsqlib._threads import THREADS, in_threads
 from lsqlib.linear import Cause
 from lsqlib.noise import Law, is_ready_made
 from lsqlib.simulation.designs import Design, FixedDesign, RandomDesign, times
 from lsqlib.simulation.promises import check_noise, check_rows
+from lsqlib.simulation.threads import THREADS, in_threads
 
 CHUNK_NUMBERS = 2**18  # Two megabytes, which stay in the processor's cache.
 

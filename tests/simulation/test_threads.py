@@ -1,4 +1,4 @@
-"""Calls that use or limit threads leave the process as they found it."""
+"""`simulate` uses threads, and leaves the process as it found it."""
 
 import subprocess
 import sys
@@ -107,15 +107,6 @@ def test_ctrl_c_stops_the_work_and_leaves_nothing_behind(argument):
     # A notebook keeps the traceback too, and with it the frames of the call.
     assert caught.traceback
     assert (len(calls), state()) == (4, before)
-
-
-def test_careful_fits_on_several_threads_restore_blas():
-    Phi = np.vander(np.linspace(0, 1, 500), 12)
-    y, before = np.cos(np.arange(500)), state()
-    with ThreadPoolExecutor(4) as pool:
-        fits = list(pool.map(least_squares, [Phi] * 200, [y] * 200))
-    assert {fit.rank for fit in fits} == {12}
-    assert state() == before
 
 
 def test_every_blas_is_limited_whichever_call_came_first():

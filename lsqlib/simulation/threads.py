@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import scipy.linalg  # noqa: F401
 from threadpoolctl import ThreadpoolController
@@ -20,25 +20,20 @@ _blas_lock = threading.Lock()
 
 
 def in_threads(work: Callable, items: Iterable) -> Iterator:
-    """Yield `work(item)` in order, taking items only a little ahead."""
+    """Yield `work(item)` in order, taking items only a little ahead of need.
+
+    BLAS is held to one thread meanwhile, in the whole process. When calls
+    overlap, only the first sets and lifts that limit: a later one would take 1
+    for the value to restore.
+    """
     running = deque[Future]()
-    with one_blas_thread(), ThreadPoolExecutor(THREADS) as pool:
+    with ExitStack() as stack:
+        if _blas_lock.acquire(blocking=False):
+            stack.callback(_blas_lock.release)
+            stack.enter_context(_controller.limit(limits=1, user_api="blas"))
+        pool = stack.enter_context(ThreadPoolExecutor(THREADS))
         for item in items:
             running.append(pool.submit(work, item))
             if len(running) > 2 * THREADS:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Hold BLAS to one thread meanwhile, in the whole process.
-
-    When calls overlap, only the first sets and lifts that limit: a later one
-    would take 1 for the value to restore.
-    """
-    with ExitStack() as stack:
-        if _blas_lock.acquire(blocking=False):
-            stack.callback(_blas_lock.release)
-            stack.enter_context(_controller.limit(limits=1, user_api="blas"))
-        yield
