@@ -186,8 +186,8 @@ def law(data: Any, relation: str, cdf: Any) -> Finding:
     # The two limits differ at an atom, which a computed sample may just miss.
     # Far from 0, as for timestamps, the margin must stay small beside the
     # spread. There it is only some hundreds of ulps, as in `value`.
-    size = np.abs(x) + np.finfo(float).tiny
-    margin = ROUNDING * np.minimum(size, np.ptp(x)) + 1e-13 * size
+    margin = ROUNDING * np.minimum(np.abs(x), np.ptp(x))
+    margin += 1e-13 * np.abs(x) + np.finfo(float).tiny
     sides = x - margin, x + margin
     left, right = (_inputs.shaped(cdf(at), "cdf(x)", x.shape) for at in sides)
     # A cdf that is computed by quadrature or a series may dip a little.

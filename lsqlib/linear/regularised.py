@@ -171,7 +171,7 @@ def _solve_ridge(Phi: Array, Y: Array, lam: float, free: Indices) -> tuple:
     if d <= N:
         penalty = np.full((d, 1), N * lam)
         penalty[free] = 0
-        theta, *_, error = normal.tall(Phi, Y, penalty)
+        theta, _, error = normal.tall(Phi, Y, penalty)
     else:
         (theta,), _, error = spectral.path(Phi, Y, np.array([lam]), free)
     causes = _diagnose(Phi, Y, free)

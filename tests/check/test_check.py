@@ -218,6 +218,12 @@ def test_rounding_does_not_move_a_sample_off_an_atom():
     assert rejects(check.law, around + 1e-6, cdf)
 
 
+def test_an_atom_at_zero_is_found_in_any_unit(rng):
+    amounts = 2.0**40 * rng.binomial(1, 0.5, size=2000)
+    coin = stats.bernoulli(0.5)
+    assert not rejects(check.law, amounts, lambda x: coin.cdf(x / 2.0**40))
+
+
 def test_a_law_far_from_zero_is_tested_at_its_own_spread(rng):
     times = rng.normal(1.7e9, 0.01, size=2000)
     assert not rejects(check.law, times, stats.norm(1.7e9, 0.01).cdf)
