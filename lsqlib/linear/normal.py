@@ -8,15 +8,25 @@ and so is never trusted. On small arrays, `dot` has less overhead than `@`.
 """
 
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from lsqlib._arrays import EPS, LEAST_LENGTH, Array, largest, norms, squares
+from lsqlib.linear.rank import is_centred
 
 # A block of rows stays in the cache, and its sums round less.
 BLOCK_ROWS = 1024
-# theta, and for each response the RSS and the relative error of the fit.
-Attempt = tuple[Array, Array, Array]
+
+
+class Attempt(NamedTuple):
+    """A fit, the columns' lengths, and each response's relative error."""
+
+    theta: Array
+    rank: int
+    rss: Array
+    lengths: Array
+    error: Array
 
 
 def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
@@ -52,18 +62,21 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
     error += (EPS * condition**2) ** 2  # What one refinement leaves.
     # The RSS needs 11 digits too, so a nearly exact fit is not trusted.
     error += EPS * size / misfit / 100
-    return theta, rss, error
+    return Attempt(theta, len(F), rss, lengths, error)
 
 
-def wide(Phi: Array, Y: Array, lengths: Array, centred: bool) -> Attempt:
+def wide(Phi: Array, Y: Array) -> Attempt:
     """Solve Phi Phi' dual = Y, and take theta = Phi' dual.
 
-    `lengths` are those of the columns. F F' is the pseudoinverse of Phi Phi'.
+    F F' is the pseudoinverse of Phi Phi'.
     """
-    N, gram = len(Phi), Phi @ Phi.T
+    N, gram, lengths = len(Phi), Phi @ Phi.T, norms(Phi)
+    # A column whose squares underflow is tiny, not zero, and needs a warning.
+    lengths[lengths == 0] = LEAST_LENGTH**2 * Phi[:, lengths == 0].any(axis=0)
     # Centred columns each sum to 0, so gram @ ones = 0. Adding a constant to
     # each entry of gram gives that vector an average eigenvalue in place of 0.
     # Afterwards we project it out of F.
+    centred = is_centred(Phi, lengths)
     F = _inverse_factor(gram + centred * gram.trace() / N**2)
     F -= F.mean(axis=0) if centred else 0
     theta = Phi.T @ (F @ (F.T @ Y))
@@ -77,7 +90,7 @@ def wide(Phi: Array, Y: Array, lengths: Array, centred: bool) -> Attempt:
     size = norms(theta) + gain * np.sqrt(rss) + LEAST_LENGTH
     scaled = norms(lengths[:, None] * theta) / lengths.max()
     error = EPS * longest * gain * size / scaled
-    return theta, rss, error
+    return Attempt(theta, N - centred, rss, lengths, error)
 
 
 def _inverse_factor(gram: Array) -> Array:

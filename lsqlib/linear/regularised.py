@@ -171,7 +171,7 @@ def _solve_ridge(Phi: Array, Y: Array, lam: float, free: Indices) -> tuple:
     if d <= N:
         penalty = np.full((d, 1), N * lam)
         penalty[free] = 0
-        theta, _, error = normal.tall(Phi, Y, penalty)
+        theta, *_, error = normal.tall(Phi, Y, penalty)
     else:
         (theta,), _, error = spectral.path(Phi, Y, np.array([lam]), free)
     causes = _diagnose(Phi, Y, free)
@@ -183,7 +183,8 @@ def _solve_ridge(Phi: Array, Y: Array, lam: float, free: Indices) -> tuple:
 
 def _diagnose(Phi: Array, Y: Array, free: Indices) -> list[Cause]:
     """Return the warnings of a fit by the columns that bear no penalty."""
-    causes = solve(Phi[:, free], Y[:, :1])[1] if free.size else []
-    some = free.size < Phi.shape[1]
-    prefix = "Among the unpenalised columns: " if some else ""
+    whole = len(free) == Phi.shape[1]
+    part = Phi if whole else Phi[:, free]
+    causes = solve(part, Y[:, :1])[1] if part.size else []
+    prefix = "" if whole else "Among the unpenalised columns: "
     return [Cause(kind, prefix + text, free[j]) for kind, text, j in causes]

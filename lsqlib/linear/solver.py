@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lsqlib import _inputs
-from lsqlib._arrays import LEAST_LENGTH, Array, ArrayLike, norms, squares
+from lsqlib._arrays import Array, ArrayLike, squares
 from lsqlib.linear import normal, rank
 from lsqlib.linear.basis import Basis
 
@@ -103,22 +103,16 @@ def solve(Phi: Array, Y: Array) -> tuple[Fit, list[rank.Cause]]:
     The careful route is taken by square and exactly fitted tall problems, and
     at a condition number, with scaled columns, above a few hundred.
     """
-    (N, d), lengths = Phi.shape, norms(Phi)
-    # A column whose squares underflow is tiny, not zero, and needs a warning.
-    lengths[lengths == 0] = LEAST_LENGTH**2 * Phi[:, lengths == 0].any(axis=0)
-    centred = d > N and rank.is_centred(Phi, lengths)
-    r, causes = min(N, d) - centred, []
-    if d <= N:
-        theta, rss, error = normal.tall(Phi, Y)
-    else:
-        theta, rss, error = normal.wide(Phi, Y, lengths, centred)
+    (N, d), causes = Phi.shape, []
+    fast = normal.tall if d <= N else normal.wide
+    theta, r, rss, lengths, error = fast(Phi, Y)
     # We promise 13 digits. An error of NaN fails the comparison too.
     if (redo := ~(error < 1e-13)).any():
         basis = Basis(Phi)
         theta[:, redo], residual = basis.solve(Y[:, redo])
         rss[redo] = squares(residual)
         r, lengths, causes = len(basis.chosen), basis.lengths, basis.causes
-    elif centred:
+    elif r < min(N, d):  # Centred data, which `normal.wide` can fit.
         message = rank.DEPENDENT.format(r, N)
         causes = [rank.Cause(rank.RankWarning, message, np.arange(d))]
     return Fit(theta, r, rss), causes + rank.scale_causes(lengths)
