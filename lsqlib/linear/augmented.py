@@ -47,7 +47,7 @@ class Augmented:
     def solve(self, Y: Array) -> tuple[Array, Array]:
         """Return theta and the residuals for each column of Y."""
         N, d = self.Phi.shape
-        padding = np.zeros((len(self.basis.qr.Q) - N, Y.shape[1]))
+        padding = np.zeros((len(self.basis.qr.A) - N, Y.shape[1]))
         x, residual = self.basis.solve(np.vstack([Y, padding]))
         if self.dual:
             return x[:d], self.root * x[d:]

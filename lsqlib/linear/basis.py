@@ -173,7 +173,7 @@ class Basis:
         self, theta: Array, Z: Array, Z_error: Array, shift: Indices
     ) -> bool:
         """Say whether theta keeps its digits on badly scaled columns."""
-        N = len(self.qr.Q)
+        N = len(self.qr.A)
         if len(theta) > N:
             # Wide data need the small columns that a cut with no gap loses,
             # and the terms of Phi @ theta can cancel until, with under four

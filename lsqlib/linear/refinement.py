@@ -4,26 +4,45 @@ The source is Björck, "Iterative refinement of linear least squares
 solutions I", BIT 7 (1967). Entries are at most 1 in size.
 """
 
+from functools import cached_property
+
 import numpy as np
 import scipy
 
 from lsqlib._arrays import EPS, Array, largest, squares
 from lsqlib.linear import doubled
 
+# Up to here Cholesky QR, at a third of the cost of Householder's, still
+# gains five digits in each step of refinement.
+CHOLESKY_CONDITION = 1e5
 # Near the rank cut a step gains only a digit or two, and 30 are wanted.
 MOST_STEPS = 30
 
 
 class QR:
-    """A = Q R by Householder's method, with the `inverse` of R.
+    """A = Q R, by Cholesky QR where that is enough, else by Householder's.
 
-    `slices` is A, cut up for residuals in doubled precision.
+    `inverse` is that of R. Q is formed only when it is used, since R alone
+    shows that A is singular.
     """
 
     def __init__(self, A: Array) -> None:
-        self.Q, self.R = np.linalg.qr(A)
+        self.A = A
+        self.R, failed = scipy.linalg.lapack.dpotrf(A.T @ A)
         self.inverse, self.condition = invert(self.R)
-        self.slices = doubled.split(A, max(A.shape))
+        self.by_cholesky = not failed and self.condition < CHOLESKY_CONDITION
+        if not self.by_cholesky:
+            self.R = np.linalg.qr(A, mode="r")
+            self.inverse, self.condition = invert(self.R)
+
+    @cached_property
+    def Q(self) -> Array:
+        A = self.A
+        return A @ self.inverse if self.by_cholesky else np.linalg.qr(A).Q
+
+    @cached_property
+    def slices(self) -> list[Array]:
+        return doubled.split(self.A, max(self.A.shape))
 
     def refine(self, B: Array) -> tuple[Array, Array]:
         """Solve A X + residual = B and A' residual = 0 to the last digit.
@@ -32,7 +51,7 @@ class QR:
         """
         X, residual = self._solve(B, np.zeros((len(self.R), B.shape[1])))
         # A step multiplies the error by this at most.
-        rate = EPS * self.condition
+        rate = EPS * self.condition ** (2 if self.by_cholesky else 1)
         previous = np.full(B.shape[1], np.inf)
         for _ in range(MOST_STEPS if X.size else 0):
             # In Björck's notation, f = B - residual - A X, g = -A' residual.
