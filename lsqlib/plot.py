@@ -91,11 +91,14 @@ def slider(
     _inputs.integer(len(stops), "the number of values", 2, MOST_FRAMES)
     start = _inputs.integer(start, "start", 0, len(stops) - 1)
 
-    still, layout = _render(draw, stops[start], None)
+    # Frames share a canvas, which remembers the text that it has laid out.
+    canvas = FigureCanvasAgg()
+    still = _render(canvas, draw, stops[start], None)
+    layout = [axes.get_position() for axes in canvas.figure.axes]
     # The start is drawn again, or a figure's title would jump at that frame:
     # a layout engine moves the title, and only the axes' places are kept.
     frames = [
-        (text, _webp_address(_render(draw, stop, layout)[0]))
+        (text, _webp_address(_render(canvas, draw, stop, layout)))
         for text, stop in zip(_as_text(stops), stops)
     ]
     html = _MARKUP.substitute(
@@ -122,18 +125,19 @@ def _as_text(stops: list[float]) -> list[str]:
     return texts
 
 
-def _render(draw: Draw, stop: float, layout: Any) -> tuple[Image.Image, list]:
-    """Return a frame and its layout. One given keeps the axes from jumping."""
-    figure = Figure()
-    canvas = FigureCanvasAgg(figure)
+def _render(
+    canvas: FigureCanvasAgg, draw: Draw, stop: float, layout: Any
+) -> Image.Image:
+    """Draw a frame; a given layout keeps the axes from jumping about."""
+    figure = canvas.figure = Figure()
+    figure.set_canvas(canvas)
     draw(figure, stop)
     if layout is not None:
         figure.set_layout_engine("none")
         for axes, position in zip(figure.axes, layout):
             axes.set_position(position)
     canvas.draw()
-    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    return image, [axes.get_position() for axes in figure.axes]
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
 def _webp_address(image: Image.Image) -> str:

@@ -43,20 +43,24 @@ class FixedDesign:
     Phi: Array
     N: int
     d: int
-    _root: Array = field(repr=False)  # Sigma is root @ root.T.
     _given: ArrayLike = field(repr=False)  # Keeps the names of the columns.
 
     def __init__(self, Phi: ArrayLike) -> None:
         clean = _inputs.array(_inputs.design(Phi).copy(), "Phi")
         given = copy.deepcopy(Phi) if hasattr(Phi, "columns") else clean
         N, d = clean.shape
-        root = clean.T / np.sqrt(N)
-        vars(self).update(Phi=clean, N=N, d=d, _root=root, _given=given)
+        vars(self).update(Phi=clean, N=N, d=d, _given=given)
 
     @cached_property
     def Sigma(self) -> Array:
         """The matrix ``Phi.T @ Phi / N``, which measures the excess risk."""
         return _inputs.array(self.Phi.T @ self.Phi / self.N, "Sigma")
+
+    @cached_property
+    def _root(self) -> Array:
+        """Sigma is root @ root.T; QR finds a root without squaring Phi."""
+        R = np.asarray(np.linalg.qr(self.Phi, mode="r"))
+        return R.T / np.sqrt(self.N)
 
 
 @dataclass(frozen=True, eq=False, init=False)

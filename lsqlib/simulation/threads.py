@@ -6,16 +6,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import cache
 
-import scipy.linalg  # noqa: F401
 from threadpoolctl import ThreadpoolController
 
 # More than 8 would gain little, since they all share Python's lock.
 THREADS = min(os.cpu_count() or 1, 8)
 
-# A controller takes milliseconds to make, and knows only the libraries that
-# are loaded. Hence the import of scipy.linalg, which has a BLAS of its own.
-_controller = ThreadpoolController()
 _blas_lock = threading.Lock()
 
 
@@ -30,10 +27,18 @@ def in_threads(work: Callable, items: Iterable) -> Iterator:
     with ExitStack() as stack:
         if _blas_lock.acquire(blocking=False):
             stack.callback(_blas_lock.release)
-            stack.enter_context(_controller.limit(limits=1, user_api="blas"))
+            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
         pool = stack.enter_context(ThreadPoolExecutor(THREADS))
         for item in items:
             running.append(pool.submit(work, item))
             if len(running) > 2 * THREADS:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
+
+
+@cache  # It takes milliseconds to make.
+def _controller() -> ThreadpoolController:
+    # A controller knows only the libraries that are loaded when it is made.
+    import scipy.linalg  # noqa: F401
+
+    return ThreadpoolController()
