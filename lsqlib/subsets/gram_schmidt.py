@@ -10,7 +10,7 @@ This is Kenney and Laub's small-sample condition estimate.
 import numpy as np
 
 from lsqlib._arrays import Array
-from lsqlib.linear import RANK_CUT
+from lsqlib.linear import RANK_CUT, batched
 
 PROBES = 4  # These understate a norm a hundredfold about twice in 1e8.
 DATA, PROBED = np.s_[..., :-PROBES], np.s_[..., -PROBES:]
@@ -39,7 +39,7 @@ def direction(vectors: Array) -> Array:
 
 def products(vectors: Array, other: Array) -> Array:
     """Multiply each list of vectors by its one other vector."""
-    return (vectors[DATA] @ other[DATA][..., None])[..., 0]
+    return batched.matvec(vectors[DATA], other[DATA])
 
 
 def project(vectors: Array, unit: Array) -> Array:

@@ -1,5 +1,6 @@
 """Exact best-subset selection."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -198,8 +199,11 @@ def _fit(
         # A smaller RSS has lost five digits or more to cancellation.
         left = ~(trusted & (rss > 1e-10 * squares(Y)))
     # The solver makes the other fits, once for each support.
-    for S in {row.tobytes(): row for row in support[left]}.values():
-        (group,) = np.nonzero(left & (support == S).all(axis=1))
+    sharing = defaultdict(list)
+    for i in np.flatnonzero(left):
+        sharing[support[i].tobytes()].append(i)
+    for group in sharing.values():
+        S = support[group[0]]
         budget.spend(svd_cost(len(Phi), s + len(group)))
         fit, more = solve(Phi[:, S], Y[:, group])
         theta[S[:, None], group], rss[group] = fit.theta, fit.rss
