@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from lsqlib import _inputs
-from lsqlib._arrays import Array
+from lsqlib._arrays import EPS, Array
 from lsqlib.check.finding import LAW, Finding, Text, both, number, violation
 
 # A book of a thousand checks then fails under one seed in a thousand.
@@ -18,6 +18,9 @@ FALSE_ALARM = 1e-6
 STANDARD_ERRORS = 5.5
 # What a stable algorithm may lose at a condition number near a million.
 ROUNDING = 1e-10
+# An entry that cancels to 0, as in Q'Q = I, keeps the others' rounding: some
+# hundreds of ulps of the largest.
+CANCELLATION = 1e-13
 # Entries whose scores are this close are equally bad, to the digits shown.
 TIE = 1e-4
 
@@ -37,9 +40,7 @@ def value(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     target = _target(claim, relation, observed.shape or np.shape(claim))
     observed = np.broadcast_to(observed, target.shape)
     size = np.abs(observed)
-    # An entry that cancels to 0, as in Q'Q = I, keeps the others' rounding:
-    # some hundreds of ulps of the largest.
-    roundoff = ROUNDING * np.maximum(size, scale) + 1e-13 * size.max()
+    roundoff = ROUNDING * np.maximum(size, scale) + CANCELLATION * size.max()
     excess = violation(gap := target - observed, relation)
     failed = excess > roundoff
     at = _worst(excess, failed, roundoff.max())
@@ -82,7 +83,7 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     critical = np.maximum(threshold * error, roundoff)
     gap = target - average
     # The score is capped at 1 / eps, so that its square stays finite.
-    score = gap / np.maximum(critical, np.finfo(float).eps * np.abs(gap))
+    score = gap / np.maximum(critical, EPS * np.abs(gap))
 
     # A sample that misses its long tail has too small a standard error, and a
     # mean that falls short. So a target on that side is harder to reject.
@@ -93,7 +94,8 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     weight = np.minimum(1 - u / 3 + u**2 / 27, 1)
     weight = np.where(constant | (heavy & (u > 0)), 0, weight)
     excess = violation(score, relation)
-    at = _worst(excess, failed := excess * weight > 1, TIE)
+    failed = excess * weight > 1
+    at = _worst(excess, failed, TIE)
 
     undecided, detail = "", "no spread"
     if (heavy & ~constant).any():
@@ -187,7 +189,7 @@ def law(data: Any, relation: str, cdf: Any) -> Finding:
     # Far from 0, as for timestamps, the margin must stay small beside the
     # spread. There it is only some hundreds of ulps, as in `value`.
     margin = ROUNDING * np.minimum(np.abs(x), np.ptp(x))
-    margin += 1e-13 * np.abs(x) + np.finfo(float).tiny
+    margin += CANCELLATION * np.abs(x) + np.finfo(float).tiny
     sides = x - margin, x + margin
     left, right = (_inputs.shaped(cdf(at), "cdf(x)", x.shape) for at in sides)
     # A cdf that is computed by quadrature or a series may dip a little.
