@@ -7,7 +7,7 @@ its `free` (unpenalised) entries. So root is sqrt(N lam).
 import numpy as np
 
 from lsqlib._arrays import EPS, Array, Indices, largest, normalise, squares
-from lsqlib.linear.basis import BADLY_SCALED, MOST_ERROR, Basis
+from lsqlib.linear.basis import MOST_ERROR, Basis
 
 
 class Augmented:
@@ -34,15 +34,19 @@ class Augmented:
         self.basis = plain = Basis(Phi, log_weights[:d])
         self.dual = root > 0 and d > N and not plain.has_gap
         if self.dual:
-            # Such a penalty shrinks theta by 1e12, and hides the scales from
-            # the test in `Basis`. Rounding in y could then decide the answer.
-            if plain.badly_scaled and root > 1e6 * plain.lengths.max():
-                raise ValueError(BADLY_SCALED)
             self.basis = Basis(np.c_[Phi, root * np.eye(N)], log_weights)
+            units = np.append(plain.lengths, np.zeros(N))[:, None]
         elif root > 0:
             C, self.T = plain.reduce() if plain.has_gap else (Phi, np.eye(d))
             penalised = np.delete(self.T, free, axis=0)
             self.basis = Basis(np.vstack([C, root * penalised]))
+            units = largest(C)[:, None]
+        # The penalty hides Phi's scales from the test in `Basis`, so we add
+        # them. A penalty that shrinks a coefficient by 1e14 needs the test
+        # too, since rounding in y can then outweigh that coefficient.
+        dwarfed = any(plain.lengths[plain.lengths > 0] < root / 1e7)
+        if root > 0 and (plain.tested_units or dwarfed):
+            self.basis.tested_units += [units > 0, units]
         # Phi's warnings stand only if the penalty is too small to cure them.
         too_small = self.basis.alerts and not self.dual
         self.alerts = plain.alerts if too_small else []

@@ -24,8 +24,8 @@ MOST_ERROR = 1e-10
 # `_shortest` multiplies by 2^sizes, which must be a normal float64 number.
 MOST_EXPONENT = 1000
 BADLY_SCALED = (
-    "the columns of Phi differ so much in size that theta cannot be found "
-    "accurately; rescale them, or centre and rescale before taking powers"
+    "the columns of Phi, with any ridge penalty, differ too much in size for "
+    "an accurate theta; rescale, or centre and rescale before taking powers"
 )
 
 
@@ -54,10 +54,12 @@ class Basis:
         # A length that overflows becomes the largest float.
         self.lengths = np.nan_to_num(np.ldexp(norms(R), self.exponents))
 
-        # Optional: note extreme scales, at which `solve` tests its answer.
+        # Optional: at extreme scales `solve` tests its answer, both as given
+        # and with columns of length 1.
         if self.sizes.max() > MOST_EXPONENT:
             raise ValueError(BADLY_SCALED)
-        self.badly_scaled = bool(rank.scale_alerts(self.lengths))
+        both: list = [1, self.lengths[:, None]]
+        self.tested_units = both if rank.scale_alerts(self.lengths) else []
         self.tiny_entries = _least(A).min() < TINY_ENTRY
 
         # Step 2. Below a condition number of 1e8 the columns are a basis, and
@@ -83,11 +85,11 @@ class Basis:
     def solve(self, Y: Array) -> tuple[Array, Array]:
         """Return the minimum-norm theta and the residuals, or refuse."""
         B, shift = normalise(Y)
-        Z, residual, Z_error = self._coordinates(B)
+        Z, residual, _ = self._coordinates(B)
         theta = self._shortest(Z, shift, self.W)
         if not np.isfinite(theta).all():
             raise ValueError("theta overflows float64; rescale y or Phi")
-        if self.badly_scaled and not self._accurate(theta, Z, Z_error, shift):
+        if self.tested_units and not self._accurate(theta, Y):
             raise ValueError(BADLY_SCALED)
         return theta, np.ldexp(residual, shift)
 
@@ -154,8 +156,8 @@ class Basis:
 
         Refinement leaves about 1e-30 where the answer is 0, and the units of
         a tiny column would magnify that. So what is this small becomes 0,
-        which is exact unless the data have tiny entries. `rounding` is the
-        change in each column of B that would explain what refinement leaves.
+        unless the data have tiny entries, when it may be real. `rounding` is
+        the change in each column of B that explains what refinement leaves.
         """
         X, residual = self.qr.refine(B)
         tiny_entries = self.tiny_entries | (_least(B) < TINY_ENTRY)
@@ -164,9 +166,10 @@ class Basis:
         rounding += len(B) * EPS**2 * self.qr.condition * norms(residual)
         # A change in B reaches each coordinate through a row of inverse(R).
         error = np.outer(norms(self.qr.inverse.T), rounding)
-        X *= np.abs(X) > np.minimum(error, EPS * largest(X))
+        X *= tiny_entries | (np.abs(X) > np.minimum(error, EPS * largest(X)))
         error *= tiny_entries | (X != 0)
-        return X, residual, error + EPS * np.abs(X)
+        # That bound lets N errors add up. In practice they mostly cancel.
+        return X, residual, error / len(B) + EPS * np.abs(X)
 
     def _dependencies(self, B: Array) -> tuple[Array, Array]:
         """Optional: return the coordinates W of B, and their error.
@@ -198,27 +201,30 @@ class Basis:
         W -= self.qr.inverse @ (parts * negligible)
         return W * ~negligible, error * ~negligible
 
-    def _accurate(
-        self, theta: Array, Z: Array, Z_error: Array, shift: Indices
-    ) -> bool:
-        """Optional: say if theta keeps its digits on badly scaled columns."""
-        N = len(self.qr.A)
+    def _accurate(self, theta: Array, Y: Array) -> bool:
+        """Optional: say if theta keeps its digits in the `tested_units`."""
+        (N, r), (B, shift) = self.qr.A.shape, normalise(Y)
         if len(theta) > N:
             # Wide data need the small columns that a cut with no gap loses,
             # and the terms of Phi @ theta can cancel until, with under four
             # digits left, the fit visibly fails to reproduce y.
-            lost = len(Z) < N and not self.has_gap
             terms = np.ldexp(theta, self.exponents[:, None] - shift)
-            if lost or EPS * np.abs(terms).max() > 1e-4:
+            if (r < N and not self.has_gap) or EPS * abs(terms).max() > 1e-4:
                 return False
+        # Where a coordinate hardly depends on y, as under a huge penalty, we
+        # allow for no more than ten ulps in each entry of y.
+        Z, _, Z_error = self._coordinates(B)
+        by_entry = 10 * EPS * abs(self.qr.inverse @ self.qr.Q.T) @ abs(B)
         # A statistical condition estimate (Kenney and Laub, 1994): solve again
-        # with perturbed data.
-        draw = np.random.default_rng(0).standard_normal
-        W = self.W + self.W_error * draw(self.W.shape)
-        moved = self._shortest(Z + Z_error * draw(Z.shape), shift, W) - theta
+        # with random errors. They are magnified by 1e4, or rounding might undo
+        # them, and by a further 3, since a draw can fall short.
+        draw = np.random.default_rng(0).normal
+        W = self.W + self.W_error * draw(0, 3e4, self.W.shape)
+        Z += np.minimum(Z_error, by_entry) * draw(0, 3e4, Z.shape)
+        error = (self._shortest(Z, shift, W) - theta) / 1e4
         return all(
-            all(largest(units * moved) <= MOST_ERROR * largest(units * theta))
-            for units in (1, self.lengths[:, None])
+            all(largest(units * error) <= MOST_ERROR * largest(units * theta))
+            for units in self.tested_units
         )
 
 

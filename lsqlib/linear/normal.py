@@ -28,8 +28,9 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
     The penalty is a number, or a column with an entry for each feature.
     """
     gram = Phi.T.dot(Phi)
+    lengths = np.sqrt(gram.diagonal())
     gram.reshape(-1, 1)[:: len(gram) + 1] += penalty  # Along the diagonal.
-    lengths, F = np.sqrt(gram.diagonal()), _inverse_factor(gram)
+    F = _inverse_factor(gram)
     theta = F.dot(F.T.dot(Phi.T.dot(Y)))
 
     # One step of iterative refinement. Its residual comes from Phi itself,

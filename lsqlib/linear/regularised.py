@@ -66,8 +66,9 @@ def ridge(
     Raises
     ------
     ValueError
-        As `least_squares` does. Wide data may also be refused if the columns
-        differ by 1e14, and `lam` is over 1e12 times the mean square of each.
+        As `least_squares` does. Also if `lam` is over 1e14 times a column's
+        mean square, and rounding in y leaves theta fewer than 10 digits, as
+        it can if y is orthogonal to a column.
 
     Warns
     -----
@@ -78,9 +79,10 @@ def ridge(
 
     Notes
     -----
-    Expect 10 digits or more. A dependency that holds to 12 digits, as
-    after centring, may be treated as exact. Wide data that count as centred in
-    `least_squares` are centred again, which removes the first rounding error.
+    Expect 10 digits or more relative to the largest coefficient. A dependency
+    that holds to 12 digits, as after centring, may be treated as exact. Wide
+    data that count as centred in `least_squares` are centred again, which
+    removes the first rounding error.
 
     Examples
     --------

@@ -13,7 +13,7 @@ c is (m, k, r).
 import numpy as np
 
 from lsqlib._arrays import EPS, LEAST_LENGTH, Array, Indices, norms, squares
-from lsqlib.linear import basis, rank, refinement
+from lsqlib.linear import basis, rank, refinement, solver
 from lsqlib.linear.svd import SVD, by_gram, by_jacobi, truncate
 
 
@@ -33,7 +33,6 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
     # a condition number of 1e6, those would use up the ten digits.
     scales = np.concatenate([[lengths.max()], lengths[free], norms(Y)])
     safe = np.minimum(scales, 1 / scales).min() > LEAST_LENGTH
-    safe &= (lengths[free] >= rank.ROUNDING * lengths.max()).all()
     if not (safe and len(free) < min(N, d) and condition < 1e6):
         return [np.empty((m, d, k)), np.empty((m, k)), np.full(m, np.inf)]
 
@@ -44,7 +43,7 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
         # The projection magnifies rounding by the free columns' condition, and
         # from here on `lengths` only measures rounding.
         X, lengths = Q @ -overlap + Phi, lengths * condition
-        X[:, free] = lengths[free] = 0
+        X[:, free] = overlap[:, free] = lengths[free] = 0
     for decompose in (by_gram, by_jacobi):  # The second only if needed.
         fits = Fits(truncate(decompose(X, lengths), lengths), lams, Y, Q)
         error = fits.rounding_error(Y, lengths)
@@ -53,7 +52,19 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
     theta = fits.theta
     if len(free):
         # theta[free] = inverse(R) Q' (y - Phi theta) fits what is left of y.
-        theta[:, :, free] += (Y.T @ Q - theta @ overlap.T) @ inverse.T
+        # For a centred y, Q' y would be all rounding, so `solve` fits y alone.
+        alone = solver.solve(Phi[:, free], Y)[0].theta
+        theta[:, :, free] = alone.T - theta @ overlap.T @ inverse.T
+
+        # Optional: inverse(R) magnifies the errors in `overlap` and `alone`,
+        # and that in Phi theta times the cosine between Phi and Q.
+        cosine = np.fmax.reduce(norms(overlap) / lengths) * condition
+        change = (error[:, None] * cosine + EPS) * _norm(theta, lengths)
+        change += EPS**2 * norms(Y)
+        for units in (np.ones(d), norms(Phi)):
+            gain = max(units[free] * norms(inverse.T)) / _norm(theta, units)
+            error = np.maximum(error, np.max(gain * change, axis=1))
+
         # At lam = 0 the minimum norm includes it, so take the careful route.
         error[lams == 0] = np.inf
     return [theta.mT, fits.loo, error]
@@ -121,8 +132,7 @@ class Fits:
 
         # In theta, as given and with scaled columns. Rounding in X acts like a
         # change in y. A Gram matrix, or a null space, also rotates theta.
-        size = np.sqrt(np.vecdot(theta, theta))
-        scaled = np.einsum("mkj,mkj,j->mk", theta, theta, lengths**2) ** 0.5
+        size, scaled = np.sqrt(np.vecdot(theta, theta)), _norm(theta, lengths)
         change = condition * (norms(Y) + scaled)
         rotation = svd.S2_error * gain + (len(lengths) >= len(Y))
         error = (change * condition + rotation * lengths.max() * size) / scaled
@@ -136,3 +146,8 @@ class Fits:
             in_residual, in_leverage = in_residual + gain * norms(Y), gain
         in_loo = in_residual / np.sqrt(len(Y) * self.loo) + in_leverage
         return EPS * np.max(error + in_loo / self.smallest, axis=1)
+
+
+def _norm(theta: Array, units: Array) -> Array:
+    """Return the norm of units * theta, for each penalty and response."""
+    return np.einsum("mkj,mkj,j->mk", theta, theta, units**2) ** 0.5

@@ -12,9 +12,9 @@ pytestmark = pytest.mark.filterwarnings(
 )
 
 
-def assert_right_or_refused(Phi, y, truth, lam=0):
+def assert_right_or_refused(Phi, y, truth, lam=0, free=()):
     try:
-        theta = ridge(Phi, y, lam).theta
+        theta = ridge(Phi, y, lam, unpenalised=free).theta
     except ValueError as refusal:
         assert "rescale" in str(refusal)
     else:
@@ -79,6 +79,39 @@ def test_a_huge_penalty_on_columns_in_wildly_different_units():
     Phi[:, 1:] *= 2.0**-200
     y = np.array([3, -3, 1])
     assert_right_or_refused(Phi, y, exact.ridge(Phi, y, 1), 1)
+
+
+@pytest.mark.parametrize(
+    ("entries", "exponents", "y", "log_lam", "free"),
+    [
+        ([[2, -4, 2, -2], [4, -2, 3, 2]], [46, -56, 0, -59], [1, 2], 42, [2]),
+        ([[4, 4, 2, -2], [2, -2, -3, -2]], [61, 0, -17, 25], [2, 1], -75, [3]),
+        ([[1, 1.5], [1, 0.5], [1, 3]], [2, -64], [2, -3, 1], 40, [0]),
+        ([[-2, 1, -1, 3], [-4, -1, 1, 3]], [-24, 19, 0, 10], [3, 3], -17, [2]),
+        ([[1, 4.5, 20.25], [1, 3, 9]], 0, [-1, 1], 84, [0]),
+        ([[0, -2, 4], [3, -3, -3]], [-16, -45, 49], [9, 12], 67, [2]),
+        ([[2, 4, 3], [4, 2, 2]], [0, -17, -27], [-40, 20], 69, []),
+        ([[-2, 0], [3, -1]], [-41, 64], [1, 0], 89, []),
+    ],
+)
+def test_a_response_that_is_parallel_or_orthogonal_to_a_column(
+    entries, exponents, y, log_lam, free
+):
+    Phi, lam = np.ldexp(np.array(entries, float), exponents), 2.0**log_lam
+    assert_right_or_refused(Phi, y, exact.ridge(Phi, y, lam, free), lam, free)
+
+
+@pytest.mark.parametrize("shape", [(200, 4), (6, 9)])
+@pytest.mark.parametrize("lam", [1e4, 1e10, 1e16, 1e20])
+def test_the_intercept_of_a_centred_response_under_a_huge_penalty(shape, lam):
+    rng = np.random.default_rng(0)
+    Phi = features.with_bias(3 + rng.standard_normal(shape))
+    y = rng.standard_normal(len(Phi))
+    y -= y.mean()
+    truth = exact.ridge(Phi, y, lam, [0])
+    assert error(ridge(Phi, y, lam, unpenalised=[0]).theta, truth, Phi) < 1e-10
+    (theta,) = ridge_path(Phi, y, [lam], unpenalised=[0]).theta
+    assert error(theta, truth, Phi) < 1e-10
 
 
 @pytest.mark.parametrize("size", [2.0**500, 2.0**600])
