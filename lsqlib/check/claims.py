@@ -224,6 +224,24 @@ def law(
     return _judge(label, claim, wrong, evidence.law)
 
 
+def statement(given: Any, data: Any, relation: str, target: Any) -> tuple:
+    """Return the data, the relation and the claimed value, for a test.
+
+    A rival is a Rival or just a value, and inherits what it omits from the
+    other arguments. So 0.4 becomes (the claim's data, its relation, 0.4). The
+    claim itself has nothing to inherit, which a relation of "" marks.
+    """
+    if not isinstance(given, Rival):
+        given = Rival(**{relation: given})
+    stated = {k: v for k, v in vars(given).items() if v is not None}
+    if relation and list(stated) == ["data"]:
+        return given.data, relation, target
+    data = stated.pop("data", data)
+    if len(stated) != 1:
+        raise TypeError("give exactly one of equals, at_most and at_least")
+    return data, *stated.popitem()
+
+
 def _judge(label: str, claim: Rival, wrong: Rivals, test: Callable) -> Verdict:
     """Test the claim and each rival. Raise or warn unless the check passes."""
     if not isinstance(label, str):
@@ -246,21 +264,3 @@ def _judge(label: str, claim: Rival, wrong: Rivals, test: Callable) -> Verdict:
     if verdict.outcome == "inconclusive":
         warnings.warn(outcomes.Inconclusive(verdict), stacklevel=3)
     return verdict
-
-
-def statement(given: Any, data: Any, relation: str, target: Any) -> tuple:
-    """Return the data, the relation and the claimed value, for a test.
-
-    A rival is a Rival or just a value, and inherits what it omits from the
-    other arguments. So 0.4 becomes (the claim's data, its relation, 0.4). The
-    claim itself has nothing to inherit, which a relation of "" marks.
-    """
-    if not isinstance(given, Rival):
-        given = Rival(**{relation: given})
-    stated = {k: v for k, v in vars(given).items() if v is not None}
-    if relation and list(stated) == ["data"]:
-        return given.data, relation, target
-    data = stated.pop("data", data)
-    if len(stated) != 1:
-        raise TypeError("give exactly one of equals, at_most and at_least")
-    return data, *stated.popitem()

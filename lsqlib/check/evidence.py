@@ -62,10 +62,11 @@ def value(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
 def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     """Student's test, with Hall's (1992) correction for skewness.
 
-    The score is (claim - mean) / (5.5 standard errors), times a `weight`. That
-    is near 1 for ordinary data, and 0 where the standard error means nothing:
-    with no spread, or towards a heavy tail. Such data are also `undecided`.
-    A tail is heavy if the third absolute moment passes the limit in `_shape`.
+    `score` is claim - mean over its critical value, about 5.5 standard errors.
+    The Finding gets it times a `weight`. That is near 1 for symmetric data or
+    many trials, less towards a long tail, and 0 where the standard error means
+    nothing: with no spread, or towards a heavy tail, as judged by `_shape`.
+    Such data are also `undecided`.
     """
     samples = np.atleast_1d(_inputs.array(data, "samples"))
     if (trials := len(samples)) < 2:
@@ -93,12 +94,14 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
 
     # A sample that misses its long tail has too small a standard error, and a
     # mean that falls short. So a target on that side, where u > 0, is harder
-    # to reject. With Student's t = -score * threshold, and a = skewness /
-    # sqrt(trials), Hall's statistic is t + a t^2/3 + a^2 t^3/27 + a/6. We drop
-    # a/6, since |a| < 1. With u = -a t, the rest is t times the weight below,
-    # which we cap at 1.
+    # to reject.
     u = score * threshold * skewness / np.sqrt(trials)
+
+    # Optional: with Student's t and a = skewness / sqrt(trials), Hall's
+    # statistic is t + a t^2/3 + a^2 t^3/27 + a/6. We drop a/6, since |a| < 1.
+    # As u = -a t, the rest is t times this weight, which we cap at 1.
     weight = np.minimum(1 - u / 3 + u**2 / 27, 1)
+
     weight = np.where(constant | (heavy & (u > 0)), 0, weight)
     excess = violation(score, relation)
     failed = excess * weight > 1

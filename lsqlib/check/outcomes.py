@@ -65,8 +65,8 @@ def _show_in_notebook(message: Any, *details: Any, **more: Any) -> None:
     _shell.events.register("post_run_cell", after_cell)
 
 
-# `Inconclusive` stays a warning, which filters can make an error. Only its
-# display changes, and only under IPython.
+# Optional: `Inconclusive` stays a warning, which filters can make an error.
+# Only its display changes, and only under IPython.
 _show_warning = warnings.showwarning
 _shell: Any = getattr(builtins, "get_ipython", lambda: None)()
 if _shell:

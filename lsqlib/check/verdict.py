@@ -57,7 +57,8 @@ class Verdict:
                 # Measure from the claimed value, not from this sample's luck.
                 score -= claim.score
             distance = violation(score, rival.relation)
-            if distance < 1e-6 or rival.undecided:  # As good as the same.
+            # Any nearer, and it would take over 1e12 times the trials.
+            if distance < 1e-6 or rival.undecided:
                 return None
             # Distances grow like the square root of the number of trials. At
             # twice the one that rejects, any sample that accepts the claim

@@ -62,9 +62,8 @@ class Basis:
         self.tested_units = both if rank.scale_alerts(self.lengths) else []
         self.tiny_entries = _least(A).min() < TINY_ENTRY
 
-        # Step 2. Below a condition number of 1e8 the columns are a basis, and
-        # need no SVD. Above it, an error of CENTRED in their means could be
-        # all that makes them independent.
+        # Step 2. Below a condition number of 1 / CENTRED = 1e8, the columns
+        # are independent even if they were centred inexactly, and need no SVD.
         self.chosen, self.has_gap, alerts = np.arange(d), False, []
         if not (qr and qr.condition < 1 / rank.CENTRED):
             # Centring again removes the rounding error of the first centring.
@@ -105,21 +104,20 @@ class Basis:
     def _shortest(self, Z: Array, shift: Indices, W: Array) -> Array:
         """Return the shortest theta that fits A[:, chosen] @ Z * 2^shift.
 
-        This is step 4, by the method of Peters and Wilkinson (1970). Unlike
-        reflections, their elimination never mixes large rows into small ones.
-        First read it as if all columns had one scale, so that `ldexp` does
-        nothing. `order` and `rows` only permute.
+        This is step 4. With the tall matrix M = [I; W'], the fit is right when
+        M' theta = Z, so theta = M inverse(M'M) Z. Peters and Wilkinson (1970)
+        avoid forming M'M by an LU factorisation, which unlike QR never mixes
+        large rows into small ones. First read it as if all columns had one
+        scale, so that `ldexp` does nothing. `order` and `rows` only permute.
         """
         sizes, to_units = self.sizes[:, None], shift - self.exponents[:, None]
         order = np.argsort(np.append(self.chosen, self.others))
         if not W.any():  # The other columns, if there are any, are zero.
             padding = np.zeros((len(self.others), Z.shape[1]))
             return np.ldexp(np.vstack([Z, padding])[order], to_units)
-        # Row j of M holds column j's coordinates, so Phi = A[:, chosen] M', up
-        # to a common factor, and theta has the given fit when M' theta = Z.
-        # With M = L U and U' target = Z, that is L' theta = target, whose
-        # shortest solution is L inverse(L'L) target. Pivoting tends to leave L
-        # well conditioned.
+        # Let M = L U, with L tall, and U' target = Z. Then L' theta = target,
+        # whose shortest solution is L inverse(L'L) target. Pivoting tends to
+        # leave L well conditioned.
         M = np.ldexp(np.vstack([np.eye(len(Z)), W.T])[order], sizes)
         rows, L, U = scipy.linalg.lu(M, p_indices=True, check_finite=False)
         target = scipy.linalg.blas.dtrsm(1.0, U, Z, trans_a=True)

@@ -55,7 +55,6 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
     gains = sensitivity.max() / largest(theta), condition / largest(scaled)
     error = EPS * (size + condition * residual_norm) * np.maximum(*gains)
     error += (EPS * condition**2) ** 2  # What one refinement leaves.
-
     # A nearly exact fit loses the digits of its RSS to cancellation. We want
     # 11 of those, two fewer than of theta, hence the 100.
     error += EPS * size / residual_norm / 100
@@ -63,16 +62,16 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
 
 
 def wide(Phi: Array, Y: Array) -> Attempt:
-    """Solve the normal equations of the second kind, Phi Phi' dual = Y.
+    """Solve the normal equations in their dual form, Phi Phi' dual = Y.
 
     Then theta = Phi' dual. F F' is the pseudoinverse of Phi Phi'.
     """
     N, gram, lengths = len(Phi), Phi @ Phi.T, norms(Phi)
     # A column whose squares underflow is tiny, not zero. That needs a warning.
     lengths[lengths == 0] = LEAST_LENGTH**2 * Phi[:, lengths == 0].any(axis=0)
-    # Centred columns each sum to 0, so gram @ ones = 0. Adding a constant to
-    # each entry of gram gives that vector an average eigenvalue in place of 0.
-    # Afterwards we project it out of F. First read this with centred = 0.
+    # First read this with centred = 0. Centred columns each sum to 0, so
+    # gram @ ones = 0. Adding a constant to each entry of gram gives `ones`
+    # an average eigenvalue in place of 0. Afterwards we project it out of F.
     centred = is_centred(Phi, lengths)
     F = _inverse_factor(gram + centred * gram.trace() / N**2)
     F -= F.mean(axis=0) if centred else 0

@@ -25,7 +25,7 @@ ROUNDING = 1e-14
 AMBIGUOUS = 1e-10
 # Columns whose means are this small beside their entries were centred. For
 # one column, that happens by chance with a probability of about 1e-8 sqrt(N),
-# and it allows for a mean of ten million standard deviations.
+# and it allows for rounding in removing a mean of 1e7 times the spread.
 CENTRED = 1e-8
 # The seven digits of float32, less three for centring.
 AMBIGUOUS_IN_FLOAT32 = 1e-4
@@ -119,7 +119,7 @@ class Spectrum:
 def is_centred(Phi: Array, lengths: Array) -> bool:
     """Say whether the nonzero columns, of these lengths, all sum to 0.
 
-    The test is on the root mean square of each column's mean over its spread.
+    The test is on mean^2 / mean square, averaged over the columns.
     """
     sums = (np.ones(len(Phi)) @ Phi)[lengths > 0] / lengths[lengths > 0]
     N, d = len(Phi), len(sums)

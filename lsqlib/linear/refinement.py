@@ -18,7 +18,7 @@ from lsqlib.linear import doubled
 # refinement still gains five digits.
 CHOLESKY_CONDITION = 1e5
 # Near the rank cut a step gains only a digit or two, and an entry 1e15 below
-# the largest needs 30 of them.
+# the largest needs 30 digits.
 MOST_STEPS = 30
 
 
@@ -45,6 +45,7 @@ class QR:
 
     @cached_property
     def slices(self) -> list[Array]:
+        """Optional: A as a sum of matrices, the form that `doubled` takes."""
         return doubled.split(self.A, max(self.A.shape))
 
     def refine(self, B: Array) -> tuple[Array, Array]:
@@ -61,7 +62,8 @@ class QR:
         previous = np.full(B.shape[1], np.inf)
         for _ in range(MOST_STEPS if X.size else 0):
             # In Björck's notation, f = B - residual - A X, g = -A' residual.
-            # Both are computed in twice the working precision.
+            # `doubled.residual(A, X, *terms)` is sum(terms) - A X, in twice
+            # the working precision.
             f = doubled.residual(self.slices, X, B, -residual)
             g = doubled.residual([part.T for part in self.slices], residual)
             step, residual_step = self._solve(f, g)

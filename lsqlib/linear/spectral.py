@@ -37,13 +37,13 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
         return [np.empty((m, d, k)), np.empty((m, k)), np.full(m, np.inf)]
 
     # Frisch-Waugh-Lovell: fit the rest to what the free columns leave over.
-    X, overlap = Phi, Q.T @ Phi
+    X, QtPhi = Phi, Q.T @ Phi
     if len(free):
         # X = Phi - Q Q' Phi. In this order NumPy adds in place, with no copy.
-        # The projection magnifies rounding by the free columns' condition, and
-        # from here on `lengths` only measures rounding.
-        X, lengths = Q @ -overlap + Phi, lengths * condition
-        X[:, free] = overlap[:, free] = lengths[free] = 0
+        # The projection magnifies rounding by the free columns' condition. We
+        # scale `lengths` so that the error in X stays about EPS * lengths.
+        X, lengths = Q @ -QtPhi + Phi, lengths * condition
+        X[:, free] = QtPhi[:, free] = lengths[free] = 0
     for decompose in (by_gram, by_jacobi):  # The second only if needed.
         fits = Fits(truncate(decompose(X, lengths), lengths), lams, Y, Q)
         error = fits.rounding_error(Y, lengths)
@@ -54,18 +54,18 @@ def path(Phi: Array, Y: Array, lams: Array, free: Indices) -> list[Array]:
         # theta[free] = inverse(R) Q' (y - Phi theta) fits what is left of y.
         # For a centred y, Q' y would be all rounding, so `solve` fits y alone.
         alone = solver.solve(Phi[:, free], Y)[0].theta
-        theta[:, :, free] = alone.T - theta @ overlap.T @ inverse.T
+        theta[:, :, free] = alone.T - theta @ QtPhi.T @ inverse.T
 
-        # Optional: inverse(R) magnifies the errors in `overlap` and `alone`,
+        # Optional: inverse(R) magnifies the errors in QtPhi and in `alone`,
         # and that in Phi theta times the cosine between Phi and Q.
-        cosine = np.fmax.reduce(norms(overlap) / lengths) * condition
+        cosine = np.fmax.reduce(norms(QtPhi) / lengths) * condition
         change = (error[:, None] * cosine + EPS) * _norm(theta, lengths)
         change += EPS**2 * norms(Y)
         for units in (np.ones(d), norms(Phi)):
             gain = max(units[free] * norms(inverse.T)) / _norm(theta, units)
             error = np.maximum(error, np.max(gain * change, axis=1))
 
-        # At lam = 0 the minimum norm includes it, so take the careful route.
+        # At lam = 0 the minimum norm counts theta[free] too, so give up.
         error[lams == 0] = np.inf
     return [theta.mT, fits.loo, error]
 

@@ -1,7 +1,6 @@
 """Two ways to take an SVD for `spectral`, each with its rounding errors.
 
-`lengths` are those of the columns that X was computed from, since rounding
-follows them.
+The columns of X come with rounding errors of about EPS * `lengths`.
 """
 
 from typing import NamedTuple
@@ -35,6 +34,7 @@ def by_gram(X: Array, lengths: Array) -> SVD:
     """Diagonalise the smaller Gram matrix: quick, but it squares errors."""
     wide = X.shape[1] >= len(X)
     S2, vectors = np.linalg.eigh(X @ X.T if wide else X.T @ X)
+    # Smaller values are rounding, and we shall divide by S.
     S = np.sqrt(np.maximum(S2, (EPS * lengths.max()) ** 2))
     error = np.full(len(S), lengths.max())
     if wide:

@@ -3,11 +3,12 @@
 estimator             design                   shortcut
 least_squares         fixed, N >= d + 8        project the noise, by one QR
 least_squares         Gaussian, N >= d + 8     fit in whitened coordinates
-least_squares, ridge  any other random design  solve a stack of problems
+least_squares, ridge  random, in other cases   solve a stack of problems
 
-A shortcut says which of its fits to trust, and `fit_all` gives the other
-trials to the estimator itself, as it does when there is no shortcut. On a
-fixed design, our own estimators take them in one call, as the columns of y.
+Ridge with unpenalised columns has none if d > 4 N. A shortcut says which of
+its fits to trust, and `fit_all` gives the other trials to the estimator
+itself, as it does when there is no shortcut. On a fixed design, our own
+estimators take them in one call, as the columns of y.
 """
 
 from collections.abc import Callable

@@ -135,7 +135,7 @@ def draw(
             Phi[chunk.trials] = rows
 
     list(experiment.run(store, "draw"))
-    warn(experiment.shortfalls, None)
+    warn(experiment.alerts, None)
     return Data(Phi, eps, y)
 
 
@@ -223,5 +223,5 @@ def simulate(
     if experiment.fixed:
         for alert, Phi in context[DEFERRED].values():
             warn([alert], Phi)
-    warn(experiment.shortfalls, None)
+    warn(experiment.alerts, None)
     return runs

@@ -63,7 +63,7 @@ class Experiment:
         self.fixed = isinstance(design, FixedDesign)
         self.numbers = N + d if self.fixed else N * (d + 1)  # For each trial.
         self.chunk_trials = max(CHUNK_NUMBERS // self.numbers, 1)
-        self.shortfalls: list[Alert] = []  # Warnings of too small a variance.
+        self.alerts: list[Alert] = []  # Warnings of too small a variance.
 
     def allocate(self, *shapes: tuple[int, ...]) -> list[Array]:
         """Return arrays with a row for each trial, unless they cannot fit."""
@@ -124,7 +124,7 @@ class Experiment:
             name = f"the result of sample(rng, {n})"
             rows = _inputs.shaped(design.sample(rng, n), name, (n, d)).copy()
             if start == 0:
-                self.shortfalls += check_rows(rows, design.Sigma)
+                self.alerts += check_rows(rows, design.Sigma)
         else:
             rows = rng.standard_normal((n, d))
         noise: Any = self.noise(rng, shape)
@@ -132,6 +132,6 @@ class Experiment:
             name = f"the result of noise(rng, {shape})"
             noise = _inputs.shaped(noise, name, shape).copy()
             if start == 0:
-                self.shortfalls += check_noise(noise)
+                self.alerts += check_noise(noise)
         trials = slice(start, start + len(noise))
         return Chunk(trials, rows.reshape(*shape, d), noise)
