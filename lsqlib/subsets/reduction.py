@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsqlib._arrays import EPS, Array, Indices, Mask, norms, unit_columns
+from lsqlib._arrays import EPS, Array, Indices, norms, unit_columns
 from lsqlib.linear import RANK_CUT
 from lsqlib.subsets import gram_schmidt as gs
 
@@ -44,9 +44,8 @@ class Problem:
             unit = gs.direction(columns[j])
             gs.project(columns, unit)
             gs.project(self.responses, unit)
-        free = np.delete(np.arange(d), always)
-        distinct = _distinct(columns)[free]
-        self.labels, self.spare = free[distinct], free[~distinct]
+        self.labels = np.setdiff1d(_distinct(columns), always)
+        self.spare = np.delete(np.arange(d), np.append(always, self.labels))
         self.columns = columns[self.labels]
 
     def interval(self, residuals: Array, which: Indices | int) -> tuple:
@@ -68,8 +67,8 @@ class Problem:
         return low, length + error
 
 
-def _distinct(columns: Array) -> Mask:
-    """Mark the columns that are neither zero nor a multiple of an earlier.
+def _distinct(columns: Array) -> Indices:
+    """List the columns that are neither zero nor a multiple of an earlier.
 
     Once scaled, multiples have equal components along any line, up to sign.
     Sorting by that component along an irregular line puts them side by side.
@@ -79,5 +78,4 @@ def _distinct(columns: Array) -> Mask:
     units *= np.copysign(1, component)
     order = np.argsort(np.abs(component))
     starts = norms(np.diff(units[:, order], prepend=0)) > RANK_CUT
-    earliest = np.minimum.reduceat(order, np.flatnonzero(starts))
-    return np.bincount(earliest, minlength=len(order)) > 0
+    return np.minimum.reduceat(order, np.flatnonzero(starts))
