@@ -44,6 +44,5 @@ def residual(slices: list[Array], X: Array, *addends: Array) -> Array:
 
 
 def _rounded(A: Array, bits: int) -> Array:
-    """Round to multiples of 2^-bits, the spacing of floats near `shift`."""
-    shift = 1.5 * 2.0 ** (PRECISION_BITS - 1 - bits)
-    return A + shift - shift
+    """Round to multiples of 2^-bits. Scaling by a power of two is exact."""
+    return np.rint(A * 2.0**bits) * 2.0**-bits
