@@ -74,8 +74,6 @@ def _mean_exceeds_one(values: Array) -> bool:
     for a bet s below 1. By Markov's inequality the product is seldom large.
     """
     gains = values / ALLOWED_RATIO - 1
-    if gains.sum() <= 0:  # No bet can win, so save the logarithms.
-        return False
     log_wealth = np.log1p(np.outer(BETS, gains)).sum(axis=1)
     return log_wealth.max() > np.log(len(BETS) / FALSE_ALARM)
 
