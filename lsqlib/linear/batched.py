@@ -18,7 +18,7 @@ TOLERANCE = 2e-9
 def by_normal_equations(
     Phi: Array, y: Array, penalty: Array | float
 ) -> tuple[Array, Mask]:
-    """Solve G x = b, where G = A'A + diag(penalty), and refine if need be.
+    """Solve G x = b, where G = A'A + diag(penalty).
 
     Usually A is Phi and x is theta. Wide data with an equal penalty on every
     column take the dual form, in which A = Phi', b = y and theta = A x.
@@ -43,19 +43,11 @@ def by_normal_equations(
     # 10 is a margin for the rounding in forming G.
     error = 10 * EPS * norm(inverse, np.inf, axis=(1, 2))
     error[lengths.min(axis=1) < LEAST_LENGTH] = np.inf
-    if dual or (error <= TOLERANCE).all():
-        return matvec(A, x) if dual else x, error <= TOLERANCE
-
-    # One refinement squares that error, apart from a term in the residual.
-    residual = y - matvec(A, x)
-    normal_residual = matvec(A.mT, residual) - penalty * x
-    x += matvec(inverse, normal_residual / lengths) / lengths
-    relative = norm(residual, axis=1) / norm(lengths * x, axis=1)
-    return x, error * np.fmin(1, error + relative) <= TOLERANCE
+    return matvec(A, x) if dual else x, error <= TOLERANCE
 
 
 def by_svd(Phi: Array, y: Array) -> tuple[Array, Mask]:
-    """Use the pseudoinverse, for singular designs such as signs or dummies.
+    """Use the pseudoinverse, for singular or ill-conditioned designs.
 
     `least_squares` takes the rank from columns of length 1. A singular value
     is dropped here only if it would be well below that cut at any column's
