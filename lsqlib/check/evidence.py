@@ -69,8 +69,7 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     Such data are also `undecided`.
     """
     samples = np.atleast_1d(_inputs.array(data, "samples"))
-    if (trials := len(samples)) < 2:
-        raise ValueError("samples needs at least 2 trials")
+    trials = _inputs.integer(len(samples), "the number of samples", least=2)
     target = _target(claim, relation, samples.shape[1:])
     if np.asarray(data).dtype == bool:
         return _frequency(samples, relation, target)

@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+# IPython makes `display` a builtin, and it shows the HTML.
+_display = getattr(builtins, "display", print)
+
 
 class Failed(AssertionError):
     """The data reject the claim. Its one argument is the `Verdict`."""
@@ -45,11 +48,6 @@ def refuted(when: str = "") -> Iterator[None]:
     else:
         fault = "the claim was expected to fail, but the data do not reject it"
         raise AssertionError(fault)
-
-
-def _display(verdict: Any) -> None:
-    # IPython makes `display` a builtin, and it shows the HTML.
-    getattr(builtins, "display", print)(verdict)
 
 
 def _show_in_notebook(message: Any, *details: Any, **more: Any) -> None:

@@ -21,8 +21,7 @@ def split(A: Array, terms: int) -> list[Array]:
     first = _rounded(A, bits)
     rest = A - first
     second = _rounded(rest, 2 * bits)
-    rest -= second
-    return [first, second, rest]
+    return [first, second, rest - second]
 
 
 def residual(slices: list[Array], X: Array, *addends: Array) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsqlib import _inputs
-from lsqlib._arrays import Array, ArrayLike, Columns, Indices
+from lsqlib._arrays import Array, ArrayLike, Columns
 from lsqlib._limits import progress
 from lsqlib.linear import basis, normal, rank, solver, spectral
 from lsqlib.linear.augmented import Augmented
@@ -93,11 +93,26 @@ def ridge(
     array([0.5, 0.5])
     """
     matrix, Y, shape = _inputs.problem(Phi, y)
+    N, d = matrix.shape
     lam = float(_inputs.nonnegative(lam, "lam"))
-    free = _inputs.columns(unpenalised, "unpenalised", len(matrix.T), Phi)
-    theta, alerts = _solve_ridge(matrix, Y, lam, free)
+    free = _inputs.columns(unpenalised, "unpenalised", d, Phi)
+    if lam == 0:
+        fit, alerts = solver.solve(matrix, Y)
+        rank.warn(alerts, Phi)
+        return RidgeFit(fit.theta.reshape(d, *shape))
+
+    alerts = solver.diagnose(matrix, Y, free)
+    with np.errstate(all="ignore"):
+        if d <= N:
+            penalty = np.where(np.isin(np.arange(d), free), 0, N * lam)
+            theta, *_, error = normal.tall(matrix, Y, penalty[:, None])
+        else:
+            theta, _, error = spectral.path(matrix, Y, np.array([lam]), free)
+        if not (error < basis.MOST_ERROR).all():
+            careful = Augmented(matrix, lam**0.5 * N**0.5, free)
+            theta, alerts = careful.solve(Y)[0], alerts or careful.alerts
     rank.warn(alerts, Phi)
-    return RidgeFit(theta.reshape(-1, *shape))
+    return RidgeFit(theta.reshape(d, *shape))
 
 
 def ridge_path(
@@ -162,22 +177,3 @@ def ridge_path(
             alerts = alerts or careful.alerts
     rank.warn(alerts, Phi)
     return RidgePath(theta.reshape(-1, d, *shape), loo.reshape(-1, *shape))
-
-
-@np.errstate(all="ignore")
-def _solve_ridge(Phi: Array, Y: Array, lam: float, free: Indices) -> tuple:
-    """Return theta for each column of Y, and the warnings, not yet issued."""
-    N, d = Phi.shape
-    if lam == 0:
-        fit, alerts = solver.solve(Phi, Y)
-        return fit.theta, alerts
-    if d <= N:
-        penalty = np.where(np.isin(np.arange(d), free), 0, N * lam)[:, None]
-        theta, *_, error = normal.tall(Phi, Y, penalty)
-    else:
-        (theta,), _, error = spectral.path(Phi, Y, np.array([lam]), free)
-    alerts = solver.diagnose(Phi, Y, free)
-    if (error < basis.MOST_ERROR).all():
-        return theta, alerts
-    careful = Augmented(Phi, lam**0.5 * N**0.5, free)
-    return careful.solve(Y)[0], alerts or careful.alerts

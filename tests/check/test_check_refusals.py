@@ -76,7 +76,7 @@ def test_a_value_must_fit_the_shape_of_the_data():
 @pytest.mark.parametrize("samples", [1, [1], [[1, 2]]])
 def test_a_mean_needs_two_trials(samples):
     message = refusal(mean, samples, equals=1)
-    assert message == "samples needs at least 2 trials"
+    assert message == "the number of samples must be at least 2, got 1"
 
 
 def test_a_statement_has_exactly_one_relation():
