@@ -248,13 +248,13 @@ def _judge(label: str, claim: Rival, wrong: Rivals, test: Callable) -> Verdict:
         raise TypeError(f"label must be text, got {label!r:.40}")
     if not isinstance(wrong, Mapping | None):
         raise TypeError("wrong must be a dict from names to rivals")
-    stated = statement(claim, None, "", None)
+    stated = statement(claim, data=None, relation="", target=None)
     finding, rivals = test(*stated), {}
     for name, rival in (wrong or {}).items():
         try:
-            other = statement(rival, *stated)
-            own_data = other[0] is not claim.data
-            rivals[str(name)] = test(*other)._replace(own_data=own_data)
+            data, relation, target = statement(rival, *stated)
+            found = test(data, relation, target)
+            rivals[str(name)] = found._replace(own_data=data is not claim.data)
         except (TypeError, ValueError) as error:
             error.args = (f"in wrong[{name!r}], {error}",)
             raise

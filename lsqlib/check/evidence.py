@@ -56,17 +56,18 @@ def value(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     if failed.any() and failed.size > 1:
         detail += f"; wrong in {failed.sum():,} of {failed.size:,} entries"
     text = Text("computed value", pair[0], pair[1], detail)
+
     return Finding(text, relation, score, trials=0, entries=failed.size)
 
 
 def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     """Student's test, with Hall's (1992) correction for skewness.
 
-    `score` is claim - mean over its critical value, about 5.5 standard errors.
-    The Finding gets it times a `weight`. That is near 1 for symmetric data or
-    many trials, less towards a long tail, and 0 where the standard error means
-    nothing: with no spread, or towards a heavy tail, as judged by `_shape`.
-    Such data are also `undecided`.
+    The score is claim - mean, over about 5.5 standard errors, times a weight.
+    That is near 1 for symmetric data or many trials, and less towards a long
+    tail. It is 0 where the standard error means nothing: with no spread, or
+    towards a tail so `heavy` that a few trials dominate the variance. Such
+    data are also `undecided`.
     """
     samples = np.atleast_1d(_inputs.array(data, "samples"))
     trials = _inputs.integer(len(samples), "the number of samples", least=2)
@@ -89,23 +90,22 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
     critical = np.maximum(threshold * standard_error, roundoff)
     gap = target - average
     # The score is capped at 1 / eps, so that its square stays finite.
-    score = gap / np.maximum(critical, EPS * np.abs(gap))
+    uncorrected = gap / np.maximum(critical, EPS * np.abs(gap))
 
-    # A sample that misses its long tail has too small a standard error, and a
-    # mean that falls short. So a target on that side, where u > 0, is harder
-    # to reject.
-    u = score * threshold * skewness / np.sqrt(trials)
-
-    # Optional: with Student's t and a = skewness / sqrt(trials), Hall's
-    # statistic is t + a t^2/3 + a^2 t^3/27 + a/6. We drop a/6, since |a| < 1.
-    # As u = -a t, the rest is t times this weight, which we cap at 1.
+    # Optional: find the weight. A sample that misses its long tail has too
+    # small a standard error, and a mean that falls short. So a target on that
+    # side, where u > 0, is harder to reject. With Student's t, and a =
+    # skewness / sqrt(trials), Hall's statistic is t + a t^2/3 + a^2 t^3/27 +
+    # a/6. We drop a/6, since |a| < 1. With u = -a t, the rest is t times the
+    # weight below, which we cap at 1.
+    u = uncorrected * threshold * skewness / np.sqrt(trials)
     weight = np.minimum(1 - u / 3 + u**2 / 27, 1)
-
     weight = np.where(constant | (heavy & (u > 0)), 0, weight)
-    excess = violation(score, relation)
+
+    excess = violation(uncorrected, relation)
     failed = excess * weight > 1
     at = _worst(excess, failed, TIE)
-    weighted = score[at] * weight[at]
+    score = uncorrected[at] * weight[at]
 
     undecided, detail = "", "no spread"
     if (heavy & ~constant).any():
@@ -115,11 +115,12 @@ def mean(data: Any, relation: str, claim: Any, scale: Array) -> Finding:
 
     # Optional: put it into words.
     if not constant[at]:
-        detail = f"{abs(score[at]) * threshold:.1f} standard errors away"
+        detail = f"{abs(uncorrected[at]) * threshold:.1f} standard errors away"
     pair = numbers(average[at], target[at], failed[at], 4, roundoff[at])
     spread = f" ± {number(standard_error[at], 2, roundoff[at])}"
     text = Text("mean", pair[0], pair[1], detail, spread)
-    return Finding(text, relation, weighted, trials, average.size, undecided)
+
+    return Finding(text, relation, score, trials, average.size, undecided)
 
 
 def _shape(centred: Array) -> tuple[Array, Array, Array]:
@@ -173,6 +174,7 @@ def _frequency(events: Array, relation: str, chance: Array) -> Finding:
     detail = detail if 0 <= chance[at] <= 1 else "not a probability"
     spread = f" ± {number(error, 2)}" if error else ""
     text = Text("frequency", number(rate), number(chance[at]), detail, spread)
+
     return Finding(text, relation, score[at], trials, hits.size)
 
 
@@ -196,6 +198,7 @@ def quantile(data: Any, relation: str, claim: Any, level: float) -> Finding:
     text = Text(f"{100 * level:g}% quantile", pair[0], pair[1], detail)
     if relation == "at_most" and 0 < observed < bound:
         text = text._replace(slack=f" (slack {number(bound / observed, 2)}×)")
+
     return Finding(text, relation, float(score), trials)
 
 
@@ -208,7 +211,8 @@ def law(data: Any, relation: str, cdf: Any) -> Finding:
     margin = _margin(x, x)
     sides = x - margin, x + margin
     left, right = (_inputs.shaped(cdf(at), "cdf(x)", x.shape) for at in sides)
-    # A cdf that is computed by quadrature or a series may dip a little.
+    # A cdf that is computed by quadrature or a series may dip a little. A dip
+    # of 1e-6 is far inside the band, for any sample that fits in memory.
     if np.diff([left, right], prepend=0, append=1).min() < -1e-6:
         raise ValueError("cdf(x) must rise from 0 to 1; is it a density?")
     steps = np.arange(len(x) + 1) / len(x)
@@ -220,6 +224,7 @@ def law(data: Any, relation: str, cdf: Any) -> Finding:
     text = Text(LAW, f"gap {number(gap, 2)}", number(band, 2), detail)
 
     # The gap may be at most the band, so this is judged as a one-sided claim.
+
     return Finding(text, "at_most", -gap / band, len(x))
 
 

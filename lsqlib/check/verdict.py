@@ -49,6 +49,7 @@ class Verdict:
         This supposes that the rivals are false, by as much as they now seem.
         None when no rival survives, or when more trials may not help.
         """
+        # Optional: this is only advice, and affects no outcome.
         needed = []
         for rival in self._survivors().values():
             score, claim = rival.score, self.claim

@@ -62,8 +62,8 @@ class Basis:
         self.tested_units = both if rank.scale_alerts(self.lengths) else []
         self.tiny_entries = _least(A).min() < TINY_ENTRY
 
-        # Step 2. Below a condition number of 1 / CENTRED = 1e8, the columns
-        # are independent even if they were centred inexactly, and need no SVD.
+        # Step 2. Inexact centring moves a singular value by up to CENTRED. So
+        # below a condition number of 1 / CENTRED, the columns are independent.
         self.chosen, self.has_gap, alerts = np.arange(d), False, []
         if not (qr and qr.condition < 1 / rank.CENTRED):
             # Centring again removes the rounding error of the first centring.
@@ -84,10 +84,11 @@ class Basis:
     def solve(self, Y: Array) -> tuple[Array, Array]:
         """Return the minimum-norm theta and the residuals, or refuse."""
         B, shift = normalise(Y)
-        Z, residual, _ = self._coordinates(B)
+        Z, residual, _ = self._coordinates(B)  # Essentially qr.refine(B).
         theta = self._shortest(Z, shift, self.W)
         if not np.isfinite(theta).all():
             raise ValueError("theta overflows float64; rescale y or Phi")
+        # At extreme scales, refuse an answer that rounding has spoilt.
         if self.tested_units and not self._accurate(theta, Y):
             raise ValueError(BADLY_SCALED)
         return theta, np.ldexp(residual, shift)
@@ -105,11 +106,12 @@ class Basis:
         """Return the shortest theta that fits A[:, chosen] @ Z * 2^shift.
 
         This is step 4. With the tall matrix M = [I; W'], the fit is right when
-        M' theta = Z, so theta = M inverse(M'M) Z. Peters and Wilkinson (1970)
-        avoid forming M'M by an LU factorisation, which unlike QR never mixes
-        large rows into small ones. First read it as if all columns had one
-        scale, so that `ldexp` does nothing. `order` and `rows` only permute.
+        M' theta = Z, so theta = M inverse(M'M) Z.
         """
+        # Optional: the rest evaluates that in the caller's units, where the
+        # rows of M can differ greatly in size. Peters and Wilkinson (1970)
+        # avoid forming M'M by an LU factorisation, which unlike QR never mixes
+        # large rows into small ones. `order` and `rows` only permute.
         sizes, to_units = self.sizes[:, None], shift - self.exponents[:, None]
         order = np.argsort(np.append(self.chosen, self.others))
         if not W.any():  # The other columns, if there are any, are zero.

@@ -44,6 +44,7 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
     theta += F.dot(F.T.dot(normal_residual))
 
     # The error is about EPS (condition + condition^2 * relative residual).
+
     # Optional: in detail, by Wedin's bound (1973), theta[j] is off by
     #     sensitivity[j] * EPS * (size + condition * residual_norm),
     # where sensitivity[j] is the norm of row j of the pseudoinverse, and size
@@ -58,6 +59,7 @@ def tall(Phi: Array, Y: Array, penalty: Array | float = 0.0) -> Attempt:
     # A nearly exact fit loses the digits of its RSS to cancellation. We want
     # 11 of those, two fewer than of theta, hence the 100.
     error += EPS * size / residual_norm / 100
+
     return theta, len(F), rss, lengths, error
 
 
@@ -69,12 +71,14 @@ def wide(Phi: Array, Y: Array) -> Attempt:
     N, gram, lengths = len(Phi), Phi @ Phi.T, norms(Phi)
     # A column whose squares underflow is tiny, not zero. That needs a warning.
     lengths[lengths == 0] = LEAST_LENGTH**2 * Phi[:, lengths == 0].any(axis=0)
-    # First read this with centred = 0. Centred columns each sum to 0, so
-    # gram @ ones = 0. Adding a constant to each entry of gram gives `ones`
-    # an average eigenvalue in place of 0. Afterwards we project it out of F.
+
+    # Optional: unless the data are centred, F = _inverse_factor(gram). Centred
+    # columns each sum to 0, so gram @ ones = 0. Adding a constant to gram
+    # makes that eigenvalue trace / N. Afterwards we project `ones` out of F.
     centred = is_centred(Phi, lengths)
     F = _inverse_factor(gram + centred * gram.trace() / N**2)
     F -= F.mean(axis=0) if centred else 0
+
     theta = Phi.T @ (F @ (F.T @ Y))
     theta += Phi.T @ (F @ (F.T @ (Y - Phi @ theta)))  # One refinement.
     rss = centred * Y.sum(axis=0) ** 2 / N  # All but that direction is fitted.

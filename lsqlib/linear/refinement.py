@@ -1,7 +1,7 @@
 """Least squares on independent columns, by QR and iterative refinement.
 
 The source is Björck, "Iterative refinement of linear least squares
-solutions I", BIT 7 (1967). Entries are at most 1 in size.
+solutions I", BIT 7 (1967). The caller scales A and B to entries of at most 1.
 """
 
 from functools import cached_property
@@ -25,6 +25,7 @@ MOST_STEPS = 30
 class QR:
     """A = Q R, by Cholesky QR where that is enough, else by Householder's.
 
+    Cholesky QR factorises A'A = R'R, by dpotrf, and takes Q = A inverse(R).
     `inverse` is that of R. Q is formed only when it is used, since R alone
     shows that A is singular.
     """

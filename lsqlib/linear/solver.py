@@ -103,7 +103,7 @@ def solve(Phi: Array, Y: Array) -> tuple[Fit, list[rank.Alert]]:
     """Fit each column of Y, and return the warnings without issuing them.
 
     The careful route is taken by square and exactly fitted tall problems, and
-    at a condition number, with scaled columns, above a few hundred. It is also
+    at a condition number, with scaled columns, above about 100. It is also
     taken sooner if the fit explains almost all of y, or almost none, and by
     wide data whose columns differ in size.
     """

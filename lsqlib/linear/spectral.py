@@ -94,10 +94,11 @@ class Fits:
         self.loo, self.smallest = self._leave_one_out(residual, complement)
 
     def _leave_one_out(self, residual: Array, complement: Array) -> tuple:
-        """Return Allen's PRESS (1974) over N, and the least 1 - leverage.
+        """Optional: evaluate the leave-one-out formula, in blocks of rows.
 
-        PRESS is the sum of (residual / (1 - leverage))^2. The fit by X takes
-        U S c off the given residual, and U^2 S^2 resolvent off the complement.
+        That is Allen's PRESS (1974) over N. The fit by X takes U S c off the
+        given residual, and U^2 S^2 resolvent off the complement. The second
+        result is the least 1 - leverage, for `rounding_error`.
         """
         c, resolvent, S2 = self.c, self.resolvent, self.svd.S**2
         (m, k, r), N = c.shape, len(complement)

@@ -18,8 +18,8 @@ class SVD(NamedTuple):
     V' is kept as the product `mixing @ right`, since on wide data it would be
     costly to form: there it is (inverse(S) U') @ X. Otherwise mixing = I.
 
-    In units of EPS, rounding changes X by `X_error` along each singular
-    vector, and the squared singular values by `S2_error`.
+    Optional: in units of EPS, rounding changes X by `X_error` along each
+    singular vector, and the squared singular values by `S2_error`.
     """
 
     US: Array
@@ -57,6 +57,7 @@ def by_jacobi(X: Array, lengths: Array) -> SVD:
     # singular vectors and also in the null space of a wide X.
     in_null_space = wide * (np.abs(1 - squares(V.T)) + EPS)
     error = np.sqrt(lengths**2 @ V**2 + np.max(lengths**2 * in_null_space))
+
     return SVD(U * S, S, np.eye(len(S)), V.T, error, np.inf if failed else 0)
 
 

@@ -3,7 +3,7 @@
 estimator             design                   shortcut
 least_squares         fixed, N >= d + 8        project the noise, by one QR
 least_squares         Gaussian, N >= d + 8     fit in whitened coordinates
-least_squares, ridge  random, in other cases   solve a stack of problems
+least_squares, ridge  any other, unless fixed  solve a stack of problems
 
 Ridge with unpenalised columns has none if d > 4 N. A shortcut says which of
 its fits to trust, and `fit_all` gives the other trials to the estimator
@@ -36,7 +36,9 @@ def fit_all(experiment: Experiment, estimator: Estimator) -> list[Array]:
     """Return theta_hat, the excess risk and the RSS of every trial."""
     design, shortcut = experiment.design, None
     theta_hat, excess_risk, rss = experiment.allocate((design.d,), (), ())
-    # Unwrap a partial, to recognise our own estimators and their keywords.
+
+    # Optional: choose a shortcut by the table above. Unwrapping a partial
+    # shows our own estimators and their keywords.
     call = estimator if isinstance(estimator, partial) else partial(estimator)
     function = None if call.args else call.func
     from_lsqlib = function in (least_squares, ridge, best_subset)
