@@ -82,7 +82,8 @@ def ridge(
     Expect 10 digits or more relative to the largest coefficient. A dependency
     that holds to 12 digits, as after centring, may be treated as exact. Wide
     data that count as centred in `least_squares` are centred again, which
-    removes the first rounding error.
+    removes the first rounding error. The square root of ``N * lam`` is
+    rounded, so the fit may be that for a `lam` a few ulps away.
 
     Examples
     --------
