@@ -139,8 +139,8 @@ def name_columns(which: Any, Phi: Any) -> str:
 
 def covariance(value: ArrayLike, name: str) -> tuple[Array, Array]:
     """Return a symmetric positive definite matrix and its Cholesky factor."""
-    d = len(array(value, name, (2,)))
-    Sigma = shaped(value, name, (d, d))
+    Sigma = array(value, name, (2,))
+    shaped(Sigma, name, (len(Sigma), len(Sigma)))
     spread = np.sqrt(np.abs(np.diag(Sigma)))
     # A computed Sigma, such as an inverse, is symmetric only to rounding,
     # which at a condition number of 1e6 is about 1e-10.
@@ -149,7 +149,7 @@ def covariance(value: ArrayLike, name: str) -> tuple[Array, Array]:
     Sigma = array(Sigma / 2 + Sigma.T / 2, name)
     factor, failed = scipy.linalg.lapack.dpotrf(Sigma, lower=True)
     # A singular matrix can get through with a pivot that is only rounding.
-    roundoff = d * EPS * spread**2
+    roundoff = len(Sigma) * EPS * spread**2
     if failed or (np.diag(factor) ** 2 <= roundoff).any():
         raise ValueError(f"{name} is not positive definite")
     return Sigma, factor

@@ -224,7 +224,6 @@ def law(data: Any, relation: str, cdf: Any) -> Finding:
     text = Text(LAW, f"gap {number(gap, 2)}", number(band, 2), detail)
 
     # The gap may be at most the band, so this is judged as a one-sided claim.
-
     return Finding(text, "at_most", -gap / band, len(x))
 
 

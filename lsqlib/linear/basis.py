@@ -84,12 +84,12 @@ class Basis:
     def solve(self, Y: Array) -> tuple[Array, Array]:
         """Return the minimum-norm theta and the residuals, or refuse."""
         B, shift = normalise(Y)
-        Z, residual, _ = self._coordinates(B)  # Essentially qr.refine(B).
+        Z, residual, error = self._coordinates(B)  # Essentially qr.refine(B).
         theta = self._shortest(Z, shift, self.W)
         if not np.isfinite(theta).all():
             raise ValueError("theta overflows float64; rescale y or Phi")
         # At extreme scales, refuse an answer that rounding has spoilt.
-        if self.tested_units and not self._accurate(theta, Y):
+        if self.tested_units and not self._trusted(theta, Z, error, Y):
             raise ValueError(BADLY_SCALED)
         return theta, np.ldexp(residual, shift)
 
@@ -201,29 +201,32 @@ class Basis:
         W -= self.qr.inverse @ (parts * negligible)
         return W * ~negligible, error * ~negligible
 
-    def _accurate(self, theta: Array, Y: Array) -> bool:
-        """Optional: say if theta keeps its digits in the `tested_units`."""
-        (N, r), (B, shift) = self.qr.A.shape, normalise(Y)
-        if len(theta) > N:
+    def _trusted(self, theta: Array, Z: Array, error: Array, Y: Array) -> bool:
+        """Optional: say if theta keeps its digits in the `tested_units`.
+
+        `error` is that of the coordinates Z.
+        """
+        B, shift = normalise(Y)
+        if len(theta) > len(B):
             # Wide data need the small columns that a cut with no gap loses,
             # and the terms of Phi @ theta can cancel until, with under four
             # digits left, the fit visibly fails to reproduce y.
+            lost = len(Z) < len(B) and not self.has_gap
             terms = np.ldexp(theta, self.exponents[:, None] - shift)
-            if (r < N and not self.has_gap) or EPS * abs(terms).max() > 1e-4:
+            if lost or EPS * np.abs(terms).max() > 1e-4:
                 return False
         # Where a coordinate hardly depends on y, as under a huge penalty, we
         # allow for no more than ten ulps in each entry of y.
-        Z, _, Z_error = self._coordinates(B)
         by_entry = 10 * EPS * abs(self.qr.inverse @ self.qr.Q.T) @ abs(B)
         # A statistical condition estimate (Kenney and Laub, 1994): solve again
         # with random errors. They are magnified by 1e4, or rounding might undo
         # them, and by a further 3, since a draw can fall short.
         draw = np.random.default_rng(0).normal
         W = self.W + self.W_error * draw(0, 3e4, self.W.shape)
-        Z += np.minimum(Z_error, by_entry) * draw(0, 3e4, Z.shape)
-        error = (self._shortest(Z, shift, W) - theta) / 1e4
+        Z = Z + np.minimum(error, by_entry) * draw(0, 3e4, Z.shape)
+        change = (self._shortest(Z, shift, W) - theta) / 1e4
         return all(
-            all(largest(units * error) <= MOST_ERROR * largest(units * theta))
+            all(largest(units * change) <= MOST_ERROR * largest(units * theta))
             for units in self.tested_units
         )
 
